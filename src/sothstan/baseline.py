@@ -1,0 +1,92 @@
+"""Baseline files. A stranger's is safe to load: the schema bounds all that it can make us send."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from . import chain, files
+from .probes import PROBES
+from .records import observation_from_json, observation_to_json
+from .schema import SCHEMA_VERSION, invalid, validate
+from .types import Baseline, Json, Question, Shape
+
+__all__ = ["Baseline", "digest_of", "from_json", "load_baseline", "save_baseline", "to_json"]
+
+MAX_BYTES = 4 * 2**20
+_DIGESTS: WeakKeyDictionary[Baseline, str] = WeakKeyDictionary()
+
+
+def to_json(baseline: Baseline) -> Json:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "model": baseline.model,
+        "family": baseline.family,
+        "date": baseline.date,
+        "host": baseline.host,
+        "demo": baseline.demo,
+        "tags": list(baseline.tags),
+        "shape": asdict(baseline.shape),
+        "seed": baseline.seed,
+        "adversarial": baseline.adversarial,
+        "probe_versions": dict(baseline.probe_versions),
+        "questions": [
+            {
+                "prompt": question.prompt,
+                "design": [" ".join(reply) for reply in question.design],
+                "calibration": [" ".join(reply) for reply in question.calibration],
+            }
+            for question in baseline.questions
+        ],
+        "observations": [observation_to_json(each) for each in baseline.observations],
+    }
+
+
+def from_json(document: Any, name: object) -> Baseline:
+    checked = validate(document, "baseline", name)
+    try:
+        datetime.fromisoformat(checked["date"])
+    except ValueError:
+        raise invalid(name, "baseline", "date: no such day") from None
+    for probe, version in checked["probe_versions"].items():
+        if probe not in PROBES or version > PROBES[probe].version:
+            raise invalid(name, "baseline", f"probe {probe[:40]!r} is from a newer sothstan")
+    questions = tuple(
+        Question(
+            each["prompt"],
+            *(tuple(tuple(r.split(" ")) for r in each[part]) for part in ("design", "calibration")),
+        )
+        for each in checked["questions"]
+    )
+    if len({question.id for question in questions}) < len(questions):
+        raise invalid(name, "baseline", "questions: a prompt is repeated")
+    plain = ("model", "family", "date", "host", "demo", "seed", "adversarial", "probe_versions")
+    return Baseline(
+        **{field: checked[field] for field in plain},
+        tags=tuple(checked["tags"]),
+        shape=Shape(**checked["shape"]),
+        questions=questions,
+        observations=tuple(map(observation_from_json, checked["observations"])),
+    )
+
+
+def digest_of(baseline: Baseline) -> str:
+    """Names the content, however the file is called, indented or encoded."""
+    if baseline not in _DIGESTS:
+        _DIGESTS[baseline] = chain.digest(to_json(baseline))
+    return _DIGESTS[baseline]
+
+
+def load_baseline(path: files.PathLike) -> Baseline:
+    """Raises `FileError`, naming the file and the fault."""
+    return from_json(files.parse_json(files.read_bytes(path, MAX_BYTES), path), path)
+
+
+def save_baseline(baseline: Baseline, path: files.PathLike) -> None:
+    """Replaces any file at `path` in one step. Nothing is written that would not load again."""
+    text = files.to_json(validate(to_json(baseline), "baseline", path))
+    if len(text.encode("utf-8", "replace")) > MAX_BYTES:
+        raise files.too_large(path, MAX_BYTES)
+    files.write_text(path, text)

@@ -1,0 +1,82 @@
+"""The command line. Exit code 4 covers every failure: 1 and 2 would read as verdicts."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._version import __version__
+from ..errors import SothstanError
+from ..text import Text
+from ..types import COULD_NOT_TEST
+from . import audit, check, collect, compare, history, list_baselines, probe, score, selftest
+from .console import Console, language
+from .parser import Parser
+
+INTERRUPTED = 130
+_COMMANDS = (
+    selftest.COMMAND,
+    probe.COMMAND,
+    compare.COMMAND,
+    collect.COMMAND,
+    check.COMMAND,
+    score.COMMAND,
+    audit.COMMAND,
+    audit.MERGE,
+    history.COMMAND,
+    list_baselines.COMMAND,
+)
+_ABOUT = Text(
+    "Find out whether an LLM endpoint serves the model you pay for.",
+    "查一查大模型接口提供的是不是你付钱买的那个模型。",
+)
+_CODES = Text(
+    "Exit codes: 0 AUTHENTIC, 1 SUSPICIOUS, 2 MISMATCH, 3 INCONCLUSIVE, 4 could not test, "
+    "130 interrupted.",
+    "退出码：0 一致，1 可疑，2 不符，3 无法判定，4 无法测试，130 被中断。",
+)
+
+
+def build_parser(console: Console) -> Parser:
+    lang = console.lang
+    parser = Parser(lang, prog="sothstan", description=_ABOUT.to(lang), epilog=_CODES.to(lang))
+    parser.add_argument("--version", action="version", version=f"sothstan {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        about = command.about.to(lang)
+        sub = commands.add_parser(command.name, lang=lang, help=about, description=about)
+        sub.set_defaults(run=command.run)
+        command.configure(sub)
+    return parser
+
+
+def _crash(error: Exception) -> SothstanError:
+    """Where it happened, but not its message, which could hold a key."""
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    path = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    where = f"{type(error).__name__} at {path}"
+    return SothstanError(
+        f"sothstan crashed ({where}). Please report this.",
+        f"sothstan 自身出错（{where}），请反馈。",
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    console = Console(language(arguments))
+    try:
+        parser = build_parser(console)
+        if not arguments:
+            parser.print_help(sys.stderr)
+            return COULD_NOT_TEST
+        args = parser.parse_args(arguments)
+        return int(args.run(args, console))
+    except KeyboardInterrupt:
+        console.tell(Text("Interrupted.", "已中断。"))
+        return INTERRUPTED
+    except Exception as error:
+        en, zh = (error if isinstance(error, SothstanError) else _crash(error)).text
+        console.tell(Text(f"Could not test: {en}", f"无法测试：{zh}"), lines=True)
+        return COULD_NOT_TEST

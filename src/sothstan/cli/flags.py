@@ -1,0 +1,224 @@
+"""Flags that several commands share, and what is made of them."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+from .. import files
+from ..baseline import load_baseline
+from ..errors import UsageError
+from ..http.secrets import key_from_environment
+from ..probes import PROBES
+from ..runner.options import Options
+from ..types import Baseline
+from ..verdict.thresholds import DEPTHS
+from ..wire import CODECS
+from .parser import Args, Parser
+
+_QUESTIONS_BYTES = 2**18
+
+
+def names(value: str) -> list[str]:
+    return [name.strip() for name in value.replace("，", ",").split(",") if name.strip()]
+
+
+def add_endpoint(parser: Parser) -> None:
+    add = parser.add
+    add(
+        "url",
+        "the endpoint, such as https://relay.example/v1",
+        "接口地址，如 https://relay.example/v1",
+        metavar="URL",
+    )
+    add("--model", "the model it claims to serve", "它声称提供的模型", required=True)
+    add(
+        "--api-key-env",
+        "the environment variable that holds the key",
+        "存放密钥的环境变量名",
+        metavar="NAME",
+    )
+    add(
+        "--request-model",
+        "the endpoint's own name for the model",
+        "该模型在这个接口上的名字",
+        metavar="ALIAS",
+    )
+
+
+def add_sending(parser: Parser, concurrency: int = Options.concurrency) -> None:
+    add = parser.add
+    add("--api", "the protocol (default: auto)", "协议（默认 auto）", choices=["auto", *CODECS])
+    add("--stream", "always stream", "总是使用流式请求", action="store_true", default=None)
+    add(
+        "--header",
+        "an extra header; repeatable",
+        "附加请求头，可重复",
+        action="append",
+        metavar="NAME:VALUE",
+    )
+    add(
+        "--depth",
+        "how much to ask (default: standard)",
+        "检测深度（默认 standard）",
+        choices=list(DEPTHS),
+    )
+    listed = ", ".join(PROBES)
+    add(
+        "--probes",
+        f"only these of: {listed}",
+        f"只运行其中几项：{listed}",
+        type=names,
+        metavar="A,B",
+    )
+    add(
+        "--adversarial",
+        "count texts generated from the seed",
+        "用种子生成的文本测 token 数",
+        action="store_true",
+    )
+    add("--seed", "the seed of those texts", "这些文本的种子", type=int, metavar="N")
+    add(
+        "--context-tokens",
+        "test this claimed context window",
+        "按声称的上下文长度测试",
+        type=int,
+        metavar="N",
+    )
+    add(
+        "--max-requests",
+        "the most requests, retries included",
+        "请求数上限（含重试）",
+        type=int,
+        metavar="N",
+    )
+    add("--max-prompt-tokens", "the most input tokens", "输入 token 上限", type=int, metavar="N")
+    add("--max-output-tokens", "the most output tokens", "输出 token 上限", type=int, metavar="N")
+    add(
+        "--concurrency",
+        "requests at once (default: %(default)s)",
+        "并发请求数（默认 %(default)s）",
+        type=int,
+        default=concurrency,
+        metavar="N",
+    )
+    add(
+        "--timeout",
+        "seconds for one request (default: %(default)s)",
+        "单个请求的秒数上限（默认 %(default)s）",
+        type=float,
+        default=Options.timeout,
+        metavar="S",
+    )
+    add(
+        "--retries",
+        "retries of one request (default: %(default)s)",
+        "单个请求的重试次数（默认 %(default)s）",
+        type=int,
+        default=Options.retries,
+        metavar="N",
+    )
+    add(
+        "--dry-run",
+        "print the most it could spend, and send nothing",
+        "只显示最多会花多少，不发送请求",
+        action="store_true",
+    )
+
+
+def add_encoding(parser: Parser) -> None:
+    parser.add(
+        "--encoding",
+        "of the text file (default: utf-8)",
+        "文本文件的编码（默认 utf-8）",
+        default="utf-8",
+    )
+
+
+def add_questions(parser: Parser) -> None:
+    parser.add(
+        "--questions",
+        "private questions, one a line",
+        "私有问题文件，每行一个",
+        dest="questions_file",
+        metavar="FILE",
+    )
+    add_encoding(parser)
+
+
+def add_recording(parser: Parser) -> None:
+    add_questions(parser)
+    parser.add("--samples", "replies to each question", "每个问题的回复数", type=int, metavar="N")
+    parser.add(
+        "--effort-tiers",
+        "ask for GPT juice at these efforts",
+        "在这些推理强度下询问 GPT 的 juice 值",
+        type=names,
+        metavar="low,high",
+    )
+
+
+def add_registry(parser: Parser) -> None:
+    parser.add(
+        "--registry",
+        "a folder or zip of baselines (default: $SOTHSTAN_REGISTRY, else ./baselines)",
+        "基线所在的文件夹或 zip（默认 $SOTHSTAN_REGISTRY，其次 ./baselines）",
+        metavar="PATH",
+    )
+    parser.add(
+        "--include-demo",
+        "add the mock models' baselines",
+        "加入模拟模型的基线",
+        action="store_true",
+    )
+
+
+def add_lineup(parser: Parser) -> None:
+    add_registry(parser)
+    add = parser.add
+    add(
+        "--baseline",
+        "a baseline file; repeatable",
+        "基线文件，可重复",
+        action="append",
+        default=[],
+        metavar="FILE",
+    )
+    add(
+        "--ignore-rival",
+        "leave this model out; repeatable",
+        "不与该模型比较，可重复",
+        action="append",
+        default=[],
+        metavar="M",
+    )
+
+
+def add_embedding(parser: Parser) -> None:
+    parser.add(
+        "--embed-baselines",
+        "put the baselines in the JSON report; a relay that reads it can replay them",
+        "把基线写进 JSON 报告；拿到报告的中转可以照着伪造",
+        action="store_true",
+    )
+
+
+def given_baselines(args: Args) -> list[Baseline]:
+    return [load_baseline(path) for path in args.baseline]
+
+
+def key_of(variable: str | None) -> str | None:
+    """There is no default variable: a key goes only where the user has sent it by name."""
+    return None if variable is None else key_from_environment(variable)
+
+
+def options_of(args: Args, **more: Any) -> Options:
+    values = {field.name: getattr(args, field.name, None) for field in fields(Options)}
+    values["api_key"] = key_of(getattr(args, "api_key_env", None))
+    headers = [header.partition(":") for header in args.header or ()]
+    values["headers"] = {name: value for name, _, value in headers}
+    if path := getattr(args, "questions_file", None):
+        values["questions"] = files.read_text(path, _QUESTIONS_BYTES, args.encoding).splitlines()
+        if not values["questions"]:
+            raise UsageError(f"{path} holds no questions.", f"{path} 中没有任何问题。")
+    return Options(**{name: value for name, value in (values | more).items() if value is not None})

@@ -1,0 +1,98 @@
+"""Saying what a run may cost before it starts, and running it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ..errors import SothstanError
+from ..http import Spend
+from ..probes.prompts import QUESTIONS
+from ..render.page import say
+from ..runner.check import Check
+from ..runner.compare import Compare
+from ..runner.job import Job
+from ..runner.survey import Survey
+from ..text import Text
+from ..types import Baseline, Json
+from ..verdict.fitted import fitted
+from .console import Console
+from .outputs import Outputs
+
+
+def budget_line(limit: Spend) -> Text:
+    requests, read, written = limit
+    return Text(
+        f"Budget: at most {requests:,} requests, {read:,} input and {written:,} output tokens.",
+        f"预算：至多 {requests:,} 次请求、{read:,} 个输入 token、{written:,} 个输出 token。",
+    )
+
+
+def _foreign_prompts(baselines: Iterable[Baseline]) -> list[str]:
+    prompts = (question.prompt for baseline in baselines for question in baseline.questions)
+    return [prompt for prompt in dict.fromkeys(prompts) if prompt not in QUESTIONS]
+
+
+def _set_by(baseline: Baseline) -> list[Text]:
+    """All else that a baseline can make us send."""
+    shape, tiers = baseline.shape, ", ".join(fitted(baseline).readings.get("juice", ()))
+    if not (shape.effort or shape.headroom or tiers):
+        return []
+    settings = f"effort {shape.effort or '-'}, cap +{shape.headroom}, juice {tiers or '-'}"
+    return [
+        Text(
+            f"Set by the baseline of {baseline.model}: {settings}",
+            f"{baseline.model} 的基线设定了：{settings}",
+        )
+    ]
+
+
+def announce(
+    console: Console,
+    dry_run: bool,
+    limit: Spend,
+    plan: Mapping[str, int],
+    claimed: Iterable[Baseline],
+    notices: Iterable[Text] = (),
+) -> None:
+    claimed = list(claimed)
+    foreign = _foreign_prompts(claimed)
+    lines = [budget_line(limit)]
+    if not dry_run:
+        if foreign:
+            lines.append(
+                Text(
+                    "Some prompts are not built in; --dry-run shows them.",
+                    "部分提问不是内置的，可用 --dry-run 查看。",
+                )
+            )
+        for line in lines:
+            console.tell(line)
+        return
+    listed = ", ".join(f"{name} {count}" for name, count in plan.items())
+    lines += [Text(f"Planned requests: {listed}.", f"计划的请求：{listed}。"), *notices]
+    lines += [line for baseline in claimed for line in _set_by(baseline)]
+    lines += [Text(f"Not built in: {prompt}", f"非内置提问：{prompt}") for prompt in foreign]
+    lines.append(Text("Dry run: nothing was sent.", "试运行：没有发送任何请求。"))
+    console.show("".join(say(line, console.lang) + "\n" for line in lines))
+
+
+def prepare(job: Job, console: Console, dry_run: bool) -> None:
+    announce(console, dry_run, job.budget.limit, job.plan, job.claimed, job.notices)
+    job.session.on_progress = console.progress(job.plan.total())
+    endpoints = [client.endpoint for client in (job.client, *job.session.peers)]
+    if job.options.api_key and any(each.scheme == "http" and not each.local for each in endpoints):
+        console.tell(
+            Text("Warning: http:// sends the key unencrypted.", "注意：http:// 会明文传输密钥。")
+        )
+
+
+def run_to_report(job: Check | Survey | Compare, outputs: Outputs, console: Console) -> Json:
+    """A failure gives a report too, and its evidence is kept."""
+    try:
+        return job.run().report
+    except SothstanError as error:
+        report = error.report or job.failure(error)
+        console.tell(Text(f"Could not test: {error.text.en}", f"无法测试：{error.text.zh}"))
+        if report["observations"]:
+            outputs.keep_json(report)
+        return report

@@ -1,0 +1,50 @@
+"""Operational failures. None of them says anything about the model behind an endpoint."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .text import Text
+
+
+class SothstanError(Exception):
+    """The test could not be run. `text` names the cause and the next step in both languages."""
+
+    kind = "error"
+    report: dict[str, Any] | None = None
+    """The evidence gathered before a run failed."""
+
+    def __init__(self, en: str, zh: str) -> None:
+        super().__init__(en)
+        self.text = Text(en, zh)
+
+
+class UsageError(SothstanError):
+    """An argument or setting cannot be used."""
+
+    kind = "usage"
+
+
+class FileError(SothstanError):
+    """A file cannot be read, understood or written."""
+
+    kind = "file"
+
+
+class BudgetExceeded(SothstanError):
+    """The next request would pass a budget, so it was not sent."""
+
+    kind = "budget"
+
+
+class ApiError(SothstanError):
+    """The endpoint gave no usable reply. `kind` is a key of `wire.faults.ADVICE`."""
+
+    def __init__(
+        self, text: Text, kind: str, status: int | None = None, detail: str = "", gateway: str = ""
+    ) -> None:
+        super().__init__(*text)
+        self.kind = kind
+        self.status = status
+        self.detail = detail
+        self.gateway = gateway

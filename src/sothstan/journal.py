@@ -1,0 +1,47 @@
+"""Paid work on disk as it arrives, so that an interrupted `collect` can resume."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from . import files
+from .errors import UsageError
+from .records import observation_from_json, observation_to_json
+from .schema import validate
+from .types import Json, Observation
+
+
+class Journal:
+    """A line of settings, then a line for each observation."""
+
+    def __init__(self, path: Path, settings: Json, discard_other: bool) -> None:
+        self.path = path
+        self._settings = settings
+        self.state: Json | None = None
+        """What the interrupted run had settled: its date, seed and shape."""
+        self.observations: list[Observation] = []
+        if not path.exists():
+            return
+        # A kill can tear only the last line, which then has no line break.
+        lines = files.read_bytes(path).split(b"\n")[:-1]
+        records = [files.parse_json(line, path) for line in lines] or [None]
+        saved = validate({"header": records[0], "observations": records[1:]}, "journal", path)
+        if saved["header"]["settings"] == settings:
+            self.state = saved["header"]["state"]
+            self.observations = [observation_from_json(each) for each in saved["observations"]]
+        elif not discard_other:
+            raise UsageError(
+                f"{path} holds an interrupted run with other settings. Repeat that command to "
+                "resume it, or add --force to start again.",
+                f"{path} 保存着一次参数不同的未完成采集。重复原命令可继续，或加 --force 重新开始。",
+            )
+
+    def begin(self, state: Json) -> None:
+        header = {"settings": self._settings, "state": state}
+        records = [header, *map(observation_to_json, self.observations)]
+        files.write_text(self.path, "".join(json.dumps(record) + "\n" for record in records))
+
+    def add(self, observation: Observation) -> None:
+        with files.reporting(self.path, writing=True), open(self.path, "ab") as file:
+            file.write(json.dumps(observation_to_json(observation)).encode() + b"\n")

@@ -1,0 +1,12 @@
+"""Mock models and relays, for `selftest`, tests and benchmarks.
+
+Nothing here imports `probes` or `wire`, so one mistake cannot pass on both sides.
+"""
+
+from . import changes
+from .calls import Call, Completion, Refusal
+from .models import AQUA, BREEZE, Model
+from .relay import Relay
+from .server import serve
+
+__all__ = ["AQUA", "BREEZE", "Call", "Completion", "Model", "Refusal", "Relay", "changes", "serve"]

@@ -1,0 +1,41 @@
+"""`python -m sothstan.mock`: endpoints to try the commands on, with no key and no network."""
+
+from __future__ import annotations
+
+import argparse
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+
+from . import AQUA, BREEZE, Relay, changes, serve
+from .relay import Response
+
+
+def demo_relays() -> dict[str, Relay]:
+    """By the first part of the path. All of them sell `aqua` and `breeze`."""
+    return {
+        "v1": Relay({"aqua": AQUA, "breeze": BREEZE}),
+        "swapped": Relay(BREEZE),
+        "mixed": Relay({"aqua": changes.mix(BREEZE, 0.3)(AQUA), "breeze": BREEZE}),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m sothstan.mock", description=__doc__)
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--latency", type=float, default=0.0, help="seconds for each reply")
+    args = parser.parse_args()
+    relays = demo_relays()
+
+    def respond(path: str, headers: Mapping[str, str], body: bytes) -> Response:
+        return relays.get(path.split("/")[1], relays["v1"])(path, headers, body)
+
+    with serve(respond, args.latency, args.port) as url, suppress(KeyboardInterrupt):
+        for name, path in (("honest", ""), ("swapped", "/swapped"), ("mixed", "/mixed")):
+            print(f"{name:8}{url.removesuffix('/v1')}{path}/v1", flush=True)
+        while not threading.Event().wait(1):
+            pass
+
+
+if __name__ == "__main__":
+    main()

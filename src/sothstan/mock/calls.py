@@ -1,0 +1,56 @@
+"""A request and its reply inside the mock, whatever the protocol."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    api: str
+    model: str
+    turns: tuple[str, ...]
+    system: str = ""
+    cap: int | None = None
+    temperature: float | None = None
+    effort: str | None = None
+    logprobs: bool = False
+    choices: int = 1
+    tool: str | None = None
+    stream: bool = False
+    body: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    rng: random.Random = field(default_factory=random.Random, compare=False)
+
+    @property
+    def prompt(self) -> str:
+        return self.turns[-1] if self.turns else ""
+
+
+@dataclass(frozen=True)
+class Completion:
+    id: str
+    model: str
+    text: str
+    input_tokens: int | None
+    output_tokens: int | None
+    capped: bool = False
+    thinking: str = ""
+    thinking_tokens: int = 0
+    logprobs: tuple[float, ...] | None = None
+    choices: int = 1
+    tool_call: tuple[str, Any] | None = None
+    force_stream: bool = False
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str, code: str = "invalid_request_error") -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+
+Handler = Callable[[Call], Completion]

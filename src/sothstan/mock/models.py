@@ -1,0 +1,136 @@
+"""Mock models. Their answers are random draws, each model with favourites of its own."""
+
+from __future__ import annotations
+
+import random
+import re
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from .calls import Call, Completion, Refusal
+
+_WORDS = (
+    "amber otter lisbon maple violin comet harbour tulip falcon cobalt "
+    "meadow saffron kyoto lantern pebble walnut glacier sparrow indigo "
+    "canyon 7 17 23 37 42 47 73 84 星辰 熊猫 成都 青色 竹子 海棠 长江 琵琶"
+).split()
+_PLACES = 8
+_CHUNK = re.compile(r"[A-Za-z]+|[0-9]{1,3}|\S")
+
+
+def toy_tokenizer(salt: str) -> Callable[[str], int]:
+    """Like a real one, it spends more tokens on some characters and words than on others."""
+
+    @lru_cache(maxsize=4096)
+    def cost(chunk: str) -> int:
+        if chunk.isascii():
+            return 1 + sum(letter in "jkqvxz" for letter in chunk) // 2
+        return 1 + (ord(chunk) > 0x9000) + (zlib.crc32((salt + chunk).encode()) % 3 == 0)
+
+    return lambda text: sum(map(cost, _CHUNK.findall(text)))
+
+
+@lru_cache(maxsize=4096)
+def _favourites(owner: str, question: str, place: int, kinds: int) -> list[str]:
+    return random.Random(f"{owner} {question} {place}").sample(_WORDS, kinds)
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    count: Callable[[str], int] = toy_tokenizer("demo")  # noqa: RUF009 - one shared function
+    template: int = 4
+    """Tokens that the chat template adds to each message."""
+    family: str = "demo"
+    kinship: float = 0.4
+    """The share of answers on which it has its family's favourites."""
+    falloff: float = 0.4
+    """How likely each answer is beside the one before: 0 is constant, 1 is uniform."""
+    kinds: int = 6
+    rounding: float = 0.0
+    """The chance a word that coarse weights take another path at temperature 0."""
+    obeys: float = 1.0
+    juice: Mapping[str, int] = field(default_factory=dict)
+    thinks: int = 0
+    """Tokens of thinking before each answer."""
+    quiet_at: tuple[str, ...] = ("none",)
+    """The efforts at which it does not think."""
+
+    def __call__(self, call: Call) -> Completion:
+        if not call.turns:
+            raise Refusal(400, "messages must not be empty")
+        if (call.temperature or 0) > 2:
+            raise Refusal(400, f"temperature must be at most 2, got {call.temperature}")
+        thought = 0 if call.effort in self.quiet_at else self.thinks
+        room = call.cap or 10**6
+        thought = min(thought, room)
+        tool_call = self._tool_call(call)
+        words = [] if tool_call else self._say(call).split(" ")
+        whole = len(words)
+        while words and thought + self.count(" ".join(words)) > room:
+            words.pop()
+        text = " ".join(words)
+        messages = [*filter(None, [call.system]), *call.turns]
+        return Completion(
+            id=f"r{call.rng.getrandbits(64):x}",
+            model=self.name,
+            text=text,
+            input_tokens=sum(self.count(message) + self.template for message in messages) + 3,
+            output_tokens=(room if len(words) < whole else thought + self.count(text) or 12)
+            * call.choices,
+            capped=len(words) < whole,
+            thinking="Let me think. " * (thought // 4),
+            thinking_tokens=thought,
+            logprobs=tuple(-0.1 * len(word) for word in words) if call.logprobs else None,
+            choices=call.choices,
+            tool_call=tool_call,
+        )
+
+    def _tool_call(self, call: Call) -> tuple[str, dict[str, object]] | None:
+        asked = re.search(r"(\d+)-day forecast for (\w+)", call.prompt)
+        if call.tool and asked and call.rng.random() < self.obeys:
+            return call.tool, {"city": asked[2], "days": int(asked[1])}
+        return None
+
+    def _instructed(self, call: Call) -> str | None:
+        prompt = call.prompt
+        if asked := re.search(r"(?:exactly|number is) (\d+)", prompt):
+            return asked[1]
+        if "Juice" in prompt:
+            return str(self.juice.get(call.effort or "medium", "I have no such number."))
+        if asked := re.search(r"Count from 1 to (\d+)", prompt):
+            return " ".join(str(number + 1) for number in range(int(asked[1])))
+        if "five-digit codes" in prompt:
+            return " ".join(re.findall(r"code is (\d{5})", prompt)) or "None."
+        return "OK" if "OK." in prompt else None
+
+    def _say(self, call: Call) -> str:
+        if (instructed := self._instructed(call)) is not None:
+            return instructed if call.rng.random() < self.obeys else str(call.rng.randint(1, 100))
+        question = call.prompt.partition("\n")[0]
+        if question.startswith("Write"):
+            return self._prose(call, question)
+        weights = [self.falloff**rank for rank in range(self.kinds)]
+        answers = []
+        for place in range(_PLACES):
+            shared = zlib.crc32(f"{question} {place}".encode()) % 100 < 100 * self.kinship
+            owner = self.family if shared else self.name
+            answers += call.rng.choices(_favourites(owner, question, place, self.kinds), weights)
+        return ", ".join(answers)
+
+    def _prose(self, call: Call, question: str) -> str:
+        path = random.Random(f"{self.name} {question} {call.system}")
+        rounding = random.Random(f"rounding {question}")
+        words = []
+        for _ in range(20):
+            strays = rounding.random() < self.rounding
+            if strays or (call.temperature != 0 and call.rng.random() < 0.3):
+                path = rounding if strays else call.rng
+            words.append(path.choice(_WORDS[:20]))
+        return " ".join(words)
+
+
+AQUA = Model("aqua")
+BREEZE = Model("breeze")

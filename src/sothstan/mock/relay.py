@@ -1,0 +1,79 @@
+"""A mock endpoint. It can be served on loopback, or passed to a client as its transport."""
+
+from __future__ import annotations
+
+import json
+import random
+import threading
+import zlib
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from .calls import Handler, Refusal
+from .changes import Change
+from .replies import write_error, write_reply
+from .requests import api_of, read_call
+
+Response = tuple[int, dict[str, str], bytes]
+_KEY_HEADERS = {"messages": "x-api-key", "gemini": "x-goog-api-key"}
+
+
+class Relay:
+    def __init__(
+        self,
+        models: Handler | Mapping[str, Handler],
+        *changes: Change,
+        key: str | None = None,
+        apis: Collection[str] = ("chat", "responses", "messages", "gemini"),
+        seed: int = 0,
+    ) -> None:
+        """One model under every name, or several by name. The first change is nearest the model."""
+        self._handlers = dict(models) if isinstance(models, Mapping) else {"*": models}
+        for change in changes:
+            self._handlers = {name: change(inner) for name, inner in self._handlers.items()}
+        self._key = key
+        self._apis = apis
+        self._seed = seed
+        self._repeats: Counter[int] = Counter()
+        self._lock = threading.Lock()
+        self.requests = 0
+
+    def _draws_for(self, body: bytes) -> random.Random:
+        """Seeded by the request, so that the order in which threads arrive changes nothing."""
+        name = zlib.crc32(body)
+        with self._lock:
+            self.requests += 1
+            self._repeats[name] += 1
+            return random.Random(f"{self._seed} {name} {self._repeats[name]}")
+
+    def _check_key(self, api: str, headers: Mapping[str, str]) -> None:
+        given = {name.lower(): value for name, value in headers.items()}
+        key = given.get(_KEY_HEADERS.get(api, "api-key"))
+        if key is None and api not in _KEY_HEADERS:
+            key = given.get("authorization", "").removeprefix("Bearer ")
+        if self._key is not None and key != self._key:
+            raise Refusal(401, f"Incorrect API key provided: {key}", "invalid_api_key")
+
+    def __call__(
+        self, url: str, headers: Mapping[str, str], body: bytes, seconds: float = 0
+    ) -> Response:
+        rng = self._draws_for(body)
+        path = urlsplit(url).path
+        api = api_of(path)
+        try:
+            if api is None or api not in self._apis:
+                raise Refusal(404, "no such path")
+            self._check_key(api, headers)
+            call = replace(read_call(api, path, json.loads(body)), rng=rng)
+            handler = self._handlers.get(call.model) or self._handlers.get("*")
+            if handler is None:
+                raise Refusal(404, f"The model {call.model} does not exist", "model_not_found")
+            reply = handler(call)
+        except Refusal as refusal:
+            return refusal.status, {"content-type": "application/json"}, write_error(api, refusal)
+        stream = call.stream or reply.force_stream
+        sent = {name.lower(): value for name, value in reply.headers.items()}
+        sent["content-type"] = "text/event-stream" if stream else "application/json"
+        return 200, sent, write_reply(api, reply, stream)

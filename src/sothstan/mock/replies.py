@@ -1,0 +1,181 @@
+"""Writing a reply in each protocol, as one JSON body or as a stream of events."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .calls import Completion, Refusal
+
+Body = dict[str, Any]
+Forms = tuple[Body, list[Body]]
+"""The whole reply, and the same as events."""
+
+
+def _halves(text: str) -> list[str]:
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def _cached(reply: Completion) -> int:
+    """Part of every prompt counts as cached, which each protocol reports in its own way."""
+    return (reply.input_tokens or 0) // 3
+
+
+def _chat(reply: Completion) -> Forms:
+    usage = reply.input_tokens and {
+        "prompt_tokens": reply.input_tokens,
+        "completion_tokens": reply.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": _cached(reply)},
+        "completion_tokens_details": {"reasoning_tokens": reply.thinking_tokens},
+    }
+    message: Body = {"role": "assistant", "content": reply.text or None}
+    deltas: list[Body] = [{"reasoning_content": reply.thinking}]
+    deltas += [{"content": half} for half in _halves(reply.text)]
+    if reply.thinking:
+        message["reasoning_content"] = reply.thinking
+    if reply.tool_call:
+        name, arguments = reply.tool_call[0], json.dumps(reply.tool_call[1])
+        message["tool_calls"] = [{"function": {"name": name, "arguments": arguments}}]
+        pieces = [{"name": name}, *({"arguments": half} for half in _halves(arguments))]
+        deltas += [{"tool_calls": [{"index": 0, "function": piece}]} for piece in pieces]
+    end: Body = {
+        "finish_reason": "length" if reply.capped else "tool_calls" if reply.tool_call else "stop",
+        "logprobs": reply.logprobs and {"content": [{"logprob": each} for each in reply.logprobs]},
+    }
+    head = {"id": reply.id, "model": reply.model}
+    indexes = range(reply.choices)
+    events: list[Body] = [
+        {"choices": [{"index": i, "delta": delta}]} for delta in deltas for i in indexes
+    ]
+    events += [{"choices": [{"index": i, "delta": {}, **end}]} for i in indexes]
+    return (
+        {
+            **head,
+            "choices": [{"index": i, "message": message, **end} for i in indexes],
+            "usage": usage,
+        },
+        [{**head, **event} for event in (*events, {"choices": [], "usage": usage})],
+    )
+
+
+def _responses(reply: Completion) -> Forms:
+    logprobs = [{"logprob": each} for each in reply.logprobs or ()]
+    text = {"type": "output_text", "text": reply.text, "logprobs": logprobs}
+    items: list[Body] = [{"type": "message", "content": [text]}]
+    if reply.thinking:
+        items.insert(0, {"type": "reasoning", "summary": [{"text": reply.thinking}]})
+    if reply.tool_call:
+        name, arguments = reply.tool_call
+        items.append({"type": "function_call", "name": name, "arguments": json.dumps(arguments)})
+    status = "incomplete" if reply.capped else "completed"
+    body = {
+        "id": reply.id,
+        "model": reply.model,
+        "status": status,
+        "error": None,
+        "incomplete_details": {"reason": "max_output_tokens"} if reply.capped else None,
+        "output": items,
+        "usage": reply.input_tokens
+        and {
+            "input_tokens": reply.input_tokens,
+            "input_tokens_details": {"cached_tokens": _cached(reply)},
+            "output_tokens": reply.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": reply.thinking_tokens},
+        },
+    }
+    return body, [
+        *({"type": "response.output_text.delta", "delta": half} for half in _halves(reply.text)),
+        *({"type": "response.output_item.done", "item": item} for item in items),
+        {"type": f"response.{status}", "response": {**body, "output": []}},  # as Codex ends
+    ]
+
+
+def _messages(reply: Completion) -> Forms:
+    blocks: list[Body] = [{"type": "text", "text": reply.text}]
+    if reply.thinking:
+        blocks.insert(0, {"type": "thinking", "thinking": reply.thinking, "signature": "E" * 344})
+    if reply.tool_call:
+        blocks.append({"type": "tool_use", "name": reply.tool_call[0], "input": reply.tool_call[1]})
+    stop = "max_tokens" if reply.capped else "tool_use" if reply.tool_call else "end_turn"
+    read = reply.input_tokens and {
+        "input_tokens": reply.input_tokens - 2 * _cached(reply),
+        "cache_read_input_tokens": _cached(reply),
+        "cache_creation_input_tokens": _cached(reply),
+    }
+    written = {
+        "output_tokens": reply.output_tokens,
+        "output_tokens_details": {"thinking_tokens": reply.thinking_tokens},
+    }
+    head = {"id": reply.id, "type": "message", "model": reply.model}
+    events: list[Body] = [
+        {"type": "message_start", "message": {**head, "usage": read}},
+        {"type": "ping"},
+    ]
+    for index, block in enumerate(blocks):
+        kind = block["type"]
+        field = "partial_json" if kind == "tool_use" else kind
+        whole = json.dumps(block["input"]) if kind == "tool_use" else block[kind]
+        start = {**block, "input": {}} if kind == "tool_use" else {"type": kind, kind: ""}
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [
+            {"type": "content_block_delta", "index": index, "delta": {field: half}}
+            for half in _halves(whole)
+        ]
+    events += [
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": written},
+        {"type": "message_stop"},
+    ]
+    return {
+        **head,
+        "content": blocks,
+        "stop_reason": stop,
+        "usage": {**(read or {}), **written},
+    }, events
+
+
+def _gemini(reply: Completion) -> Forms:
+    parts: list[Body] = [{"text": half} for half in _halves(reply.text)]
+    if reply.thinking:
+        parts.insert(0, {"text": reply.thinking, "thought": True})
+    if reply.tool_call:
+        parts.append({"functionCall": {"name": reply.tool_call[0], "args": reply.tool_call[1]}})
+    end = {
+        "finishReason": "MAX_TOKENS" if reply.capped else "STOP",
+        "logprobsResult": {
+            "chosenCandidates": [{"logProbability": p} for p in reply.logprobs or ()]
+        },
+    }
+    tail = {
+        "responseId": reply.id,
+        "modelVersion": reply.model,
+        "usageMetadata": reply.input_tokens
+        and {
+            "promptTokenCount": reply.input_tokens,
+            "cachedContentTokenCount": _cached(reply),
+            "candidatesTokenCount": (reply.output_tokens or 0) - reply.thinking_tokens,
+            "thoughtsTokenCount": reply.thinking_tokens,
+        },
+    }
+    return {"candidates": [{"content": {"parts": parts}, **end}] * reply.choices, **tail}, [
+        *({"candidates": [{"content": {"parts": [part]}}]} for part in parts),
+        {"candidates": [end] * reply.choices, **tail},
+    ]
+
+
+def write_reply(api: str, reply: Completion, stream: bool) -> bytes:
+    write = {"chat": _chat, "responses": _responses, "messages": _messages, "gemini": _gemini}[api]
+    body, events = write(reply)
+    if not stream:
+        return json.dumps(body).encode()
+    lines = [": keep-alive"]
+    for event in events:
+        named = f"event: {event['type']}\n" if "type" in event else ""
+        lines.append(f"{named}data: {json.dumps(event, ensure_ascii=False)}")
+    return "\n\n".join([*lines, *(["data: [DONE]"] if api == "chat" else []), ""]).encode()
+
+
+def write_error(api: str | None, refusal: Refusal) -> bytes:
+    error: Body = {"message": str(refusal), "type": refusal.code, "code": refusal.code}
+    if api == "gemini":
+        error = {"message": str(refusal), "code": refusal.status, "status": refusal.code}
+    return json.dumps({"error": error, **({"type": "error"} if api == "messages" else {})}).encode()

@@ -1,0 +1,44 @@
+"""Turning a reply into words. Baselines and checks must use the very same rule."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from ..types import Answer, Reply
+
+_LIST_MARK = re.compile(r"^[ \t>#*_-]*\(?[0-9]{1,2}[.)、](?![0-9])[ \t]*(?=\S)", re.MULTILINE)
+# A run of Chinese has no spaces, so a sentence counts by its first four characters.
+_WORD = re.compile(r"([\u3400-\u9fff]{1,4})[\u3400-\u9fff]*|([^\W_\u3400-\u9fff]{1,24})")
+_NUMBER = re.compile(r"[0-9]{1,12}(?:\.[0-9]{1,6})?")
+_READ = 2000
+CHOICES_KEPT = 10
+"""Few enough to fit in the questions' cap, so that ignoring the cap changes no answer."""
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:_READ]).casefold()
+
+
+def words(text: str, most: int) -> Answer:
+    """The first words, case folded, with no list marks, Markdown or punctuation."""
+    found = _WORD.findall(_LIST_MARK.sub("", _folded(text)))
+    return tuple(han or other for han, other in found[:most])
+
+
+def choices(reply: Reply) -> Answer:
+    """The answers to a question. A refusal or an off-format reply is just other words."""
+    return words(reply.text, CHOICES_KEPT)
+
+
+def number(reply: Reply) -> Answer:
+    """The reply's number if it is short and holds just one, as ("40",); otherwise ("none",)."""
+    text = _folded(reply.text)
+    found = _NUMBER.findall(text)
+    if len(found) == 1 and len(words(text, 7)) < 7:
+        return (found[0],)
+    return ("none",) if text.strip() else ()
+
+
+def number_of(answer: Answer | None) -> str | None:
+    return answer[0] if answer and _NUMBER.fullmatch(answer[0]) else None

@@ -1,0 +1,124 @@
+"""The page and the spreadsheet of an audit."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+
+from ..records import text_from_json
+from ..text import Lang, Text, printable
+from ..types import Json
+from .check import CANNOT_SHOW, CHAIN, COST, NOTE
+from .page import Facts, Page, Table, Words
+
+_WORST_FIRST = ("MISMATCH", "SUSPICIOUS", "ERROR", "INCONCLUSIVE", "AUTHENTIC")
+_COLUMNS = (
+    "name",
+    "url",
+    "model",
+    "label",
+    "reason",
+    "runner_up",
+    "group",
+    "requests_used",
+    "tokens_used",
+    "chain_head",
+)
+_MODEL = Text("Model", "模型")
+
+
+def _groups(rows: Sequence[Json]) -> list[Table]:
+    members: dict[tuple[int, str], list[str]] = {}
+    for row in rows:
+        if row["group"] is not None:
+            members.setdefault((row["group"], row["model"]), []).append(row["name"])
+    listed = [
+        [str(group), model, ", ".join(names)] for (group, model), names in sorted(members.items())
+    ]
+    heading = Text(
+        "Groups that answer alike (no baseline: the lone one may be the honest one)",
+        "回答相同的分组（没有基线：落单的那个也可能才是真的）",
+    )
+    return (
+        [Table([Text("Group", "组"), _MODEL, Text("Targets", "目标")], listed, heading)]
+        if listed
+        else []
+    )
+
+
+def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
+    rows = audit["rows"]
+    counts = Counter(row["label"] for row in rows)
+    present = [label for label in _WORST_FIRST if counts[label]]
+    requests, tokens = (sum(row[name] for row in rows) for name in ("requests_used", "tokens_used"))
+    expected = audit["expected_false_flags"]
+    facts: list[tuple[Words, Words]] = [
+        (
+            Text("False flags", "误报"),
+            Text(
+                f"If every target were honest, expect at most {expected:g} of them to be flagged "
+                "by "
+                "chance. Retest a flagged one before publishing.",
+                f"即使所有目标都是诚实的，预计也会有至多 {expected:g} 个被偶然误报。"
+                "发布前请复测被标记的目标。",
+            ),
+        ),
+        (
+            COST,
+            Text(
+                f"{requests:,} requests, about {tokens:,} tokens.",
+                f"{requests:,} 次请求，约 {tokens:,} 个 token。",
+            ),
+        ),
+        *((NOTE, note) for note in notes),
+        (CHAIN, audit["chain"]["head"]),
+    ]
+    table = Table(
+        [
+            Text("Target", "目标"),
+            _MODEL,
+            Text("Verdict", "结论"),
+            Text("Requests", "请求数"),
+            CHAIN,
+            Text("Reason", "原因"),
+        ],
+        [
+            [
+                r["name"],
+                r["model"],
+                r["label"],
+                str(r["requests_used"]),
+                r["chain_head"][:12],
+                text_from_json(r["reason"]),
+            ]
+            for r in rows
+        ],
+    )
+    size = f"{len(rows)}" if len(rows) == audit["targets"] else f"{len(rows)}/{audit['targets']}"
+    date = audit["date"][:16].replace("T", " ")
+    return Page(
+        present[0] if present else "INCONCLUSIVE",
+        Text(f"Audit of {size} targets ({date} UTC)", f"{size} 个目标的审计（{date} UTC）"),
+        ", ".join(f"{counts[label]} {label}" for label in present),
+        [table, *_groups(rows), Facts(facts)],
+        [CANNOT_SHOW],
+    )
+
+
+def _inert(value: object) -> str:
+    """A spreadsheet runs a cell that starts like a formula."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+
+
+def audit_csv(audit: Json, lang: Lang) -> str:
+    """With a byte order mark, without which Excel misreads UTF-8."""
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    writer.writerow("verdict" if name == "label" else name for name in _COLUMNS)
+    for row in audit["rows"]:
+        cells = {**row, "reason": text_from_json(row["reason"]).to(lang)}
+        writer.writerow(_inert(cells[name]) for name in _COLUMNS)
+    return "\ufeff" + out.getvalue()

@@ -1,0 +1,101 @@
+"""One self-contained page: no script, and nothing to fetch."""
+
+from __future__ import annotations
+
+from html import escape
+
+from ..text import Lang
+from .page import Facts, Figure, Page, Table, Words, say
+
+_TONES = {
+    "AUTHENTIC": "good",
+    "SUSPICIOUS": "warn",
+    "MISMATCH": "bad",
+    "INCONCLUSIVE": "none",
+    "ERROR": "none",
+}
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = """
+:root{--good:#16713c;--warn:#9a5b00;--bad:#b3261e;--none:#566070;--line:#dde1e6;--ink:#1b1f24}
+*{box-sizing:border-box}
+body{margin:0;color:var(--ink);background:#f5f6f8;overflow-wrap:anywhere;
+font:16px/1.55 system-ui,-apple-system,"Segoe UI","PingFang SC","Microsoft YaHei",sans-serif}
+main{max-width:58rem;margin:auto;padding:1rem}
+header,section{border-radius:.6rem;padding:1rem 1.25rem;margin-bottom:.8rem}
+header{color:#fff;background:var(--c)}
+section{background:#fff;border:1px solid var(--line)}
+h1{font-size:1.55rem;line-height:1.3;margin:0}h2{font-size:1.05rem;margin:0 0 .5rem}
+p{margin:.35rem 0}section>p{color:var(--none);font-size:.92rem}
+dl{display:grid;grid-template-columns:max-content 1fr;gap:.45rem 1.2rem;margin:0}
+dt{font-weight:600}dd{margin:0}
+table{width:100%;border-collapse:collapse;font-size:.92rem}
+th,td{text-align:left;vertical-align:top;padding:.35rem .5rem;border-top:1px solid var(--line)}
+th{border:0}.wide th,.wide td.short{white-space:nowrap}
+.good{--c:var(--good)}.warn{--c:var(--warn)}.bad{--c:var(--bad)}.none{--c:var(--none)}
+.ours{--c:#1558c0}.claimed{--c:#16713c}.rival{--c:#c2570c}
+td b{color:var(--c)}
+i{display:inline-block;width:.8em;height:.8em;border-radius:50%;background:var(--c);margin-right:.3em}
+p span{margin-right:1em}
+svg{display:block;width:100%;overflow:visible}
+svg text{font-size:13px;fill:var(--none)}svg line{stroke:var(--line)}
+svg circle,svg rect{fill:var(--c)}svg .series line{stroke:var(--c);stroke-width:2}
+svg .claimed.series line{stroke-width:7;opacity:.35}svg .rival.series line{stroke-dasharray:4 4}
+svg line.change{stroke:var(--ink);stroke-dasharray:3 3}
+@media(max-width:40rem){main{padding:.5rem}header,section{padding:.8rem}h1{font-size:1.25rem}
+dl{display:block}dd{margin-bottom:.5rem}
+.wide thead{display:none}.wide tr{display:block;padding:.5rem 0;border-top:1px solid var(--line)}
+.wide td{display:block;border:0;padding:0}
+.wide td:before{content:attr(data-name) ": ";color:var(--none)}}
+"""
+_NARROW_COLUMNS = 4
+_SHORT_CELL = 20
+
+
+def _table(table: Table, lang: Lang) -> str:
+    names = [escape(say(name, lang)) for name in table.header]
+
+    def cell(name: str, words: Words) -> str:
+        text = say(words, lang)
+        short = ' class="short"' if len(text) <= _SHORT_CELL else ""
+        shown = f'<b class="{_TONES[text]}">{text}</b>' if text in _TONES else escape(text)
+        return f'<td data-name="{name}"{short}>{shown}</td>'
+
+    head = "".join(f"<th>{name}</th>" for name in names)
+    rows = "".join(f"<tr>{''.join(map(cell, names, row))}</tr>\n" for row in table.rows)
+    wide = ' class="wide"' if len(names) > _NARROW_COLUMNS else ""
+    return f"<table{wide}><thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody></table>"
+
+
+def _section(section: Facts | Table | Figure, lang: Lang) -> str:
+    def tag(name: str, words: Words) -> str:
+        return f"<{name}>{escape(say(words, lang))}</{name}>" if words else ""
+
+    if isinstance(section, Facts):
+        items = "".join(tag("dt", name) + tag("dd", value) for name, value in section.items)
+        body = f"<dl>{items}</dl>"
+    elif isinstance(section, Table):
+        body = tag("p", section.caption) + _table(section, lang)
+    else:
+        keys = "".join(
+            f'<span><i class="{style}"></i>{escape(say(name, lang))}</span> '
+            for style, name in section.legend
+        )
+        body = tag("p", section.caption) + section.svg + (keys and f"<p>{keys}</p>")
+    return f"<section>{tag('h2', section.heading)}{body}</section>\n"
+
+
+def write(page: Page, lang: Lang) -> str:
+    title, subject = escape(say(page.title, lang)), escape(say(page.subject, lang))
+    sections = "".join(_section(section, lang) for section in (*page.sections, *page.details))
+    return (
+        f'<!doctype html>\n<html lang="{"zh-Hans" if lang == "zh" else "en"}"><head>'
+        '<meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"<title>{title}</title><style>{_STYLE}</style></head>\n<body><main>"
+        f'<header class="{_TONES[page.label]}"><h1>{title}</h1><p>{subject}</p></header>\n'
+        f"{sections}</main></body></html>\n"
+    )
+
+
+def tone(label: str) -> str:
+    return _TONES[label]

@@ -1,0 +1,65 @@
+"""The figures. Widths are percentages, so labels keep their size on a phone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from itertools import pairwise
+
+
+def _figure(height: int, parts: Sequence[str]) -> str:
+    return f'<svg height="{height}" role="img">{"".join(parts)}</svg>'
+
+
+def _label(x: float, y: float, text: str, anchor: str = "middle") -> str:
+    return f'<text x="{x:.1f}%" y="{y:.0f}" text-anchor="{anchor}">{escape(text)}</text>'
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, style: str = "") -> str:
+    return f'<line class="{style}" x1="{x1:.1f}%" y1="{y1:.0f}" x2="{x2:.1f}%" y2="{y2:.0f}"/>'
+
+
+def share_bar(estimate: float, low: float, high: float) -> str:
+    def x(share: float) -> float:
+        return 4 + 92 * share
+
+    ticks = [step / 4 for step in range(5)]
+    return _figure(
+        56,
+        [
+            *(_line(x(t), 2, x(t), 34) + _label(x(t), 52, f"{t:.0%}") for t in ticks),
+            _line(x(0), 18, x(1), 18),
+            f'<g class="rival"><rect x="{x(low):.1f}%" width="{x(high) - x(low):.1f}%" y="9" '
+            f'height="18" opacity=".3"/><circle cx="{x(estimate):.1f}%" cy="18" r="7"/></g>',
+        ],
+    )
+
+
+def curves(series: Mapping[str, Sequence[int]]) -> str:
+    """One line for each style's values, over a common axis that starts at 0."""
+    top = max(1, *(max(values) for values in series.values()))
+
+    def y(value: float) -> float:
+        return 150 - 140 * value / top
+
+    parts = [
+        _line(12, y(value), 100, y(value)) + _label(10, y(value) + 4, str(value), "end")
+        for value in (0, top // 2, top)
+    ]
+    for style, values in series.items():
+        points = [(13 + 86 * at / max(1, len(values) - 1), y(v)) for at, v in enumerate(values)]
+        lines = "".join(_line(*start, *end) for start, end in pairwise(points))
+        parts.append(f'<g class="{style} series">{lines}</g>')
+    return _figure(160, parts)
+
+
+def timeline(tones: Sequence[str], changes: Sequence[int], first: str, last: str) -> str:
+    """One bar for each check, and a dashed line before each change."""
+    step = 100 / len(tones)
+    bars = [
+        f'<rect class="{tone}" x="{(at + 0.08) * step:.3f}%" width="{0.84 * step:.3f}%" y="10" '
+        'height="34"/>'
+        for at, tone in enumerate(tones)
+    ]
+    marks = [_line(at * step, 0, at * step, 54, "change") for at in changes]
+    return _figure(74, [*bars, *marks, _label(0, 70, first, "start"), _label(100, 70, last, "end")])

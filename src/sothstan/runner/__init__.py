@@ -1,0 +1,69 @@
+"""Running probes against an endpoint. Nothing here prints or exits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..files import PathLike
+from ..registry import choose, load_registry
+from ..types import Baseline
+from .check import Check
+from .collect import Collect
+from .compare import Compare, Comparison
+from .job import Result
+from .options import Options
+from .survey import Survey
+
+__all__ = [
+    "Comparison",
+    "Options",
+    "Result",
+    "collect_baseline_signals",
+    "compare",
+    "probe",
+    "verify",
+]
+
+
+def collect_baseline_signals(url: str, model: str, family: str = "", **options: Any) -> Baseline:
+    """Record a baseline from an endpoint that you trust. `options` are the fields of `Options`."""
+    return Collect(url, model, Options(**options), family).run()
+
+
+def verify(
+    url: str,
+    model: str,
+    baseline: Baseline | Sequence[Baseline] | None = None,
+    rivals: Sequence[Baseline] | None = None,
+    *,
+    registry: PathLike | None = None,
+    **options: Any,
+) -> Result:
+    """Judge an endpoint. The registry is read if it is named, or if `baseline` is omitted.
+
+    Raises `ApiError` if the endpoint could not be tested; its `report` holds the evidence so far.
+    """
+    given = [baseline] if isinstance(baseline, Baseline) else list(baseline or ())
+    if not given or (registry is not None and rivals is None):
+        given, found = choose(model, load_registry(registry), given)
+        rivals = found if rivals is None else rivals
+    return Check(url, model, Options(**options), given, rivals or ()).run()
+
+
+def probe(url: str, model: str, cheaper: Sequence[str] = (), **options: Any) -> Result:
+    """Find what needs no baseline. `cheaper` names the relay's cheaper models."""
+    return Survey(url, model, Options(**options), cheaper).run()
+
+
+def compare(
+    url: str,
+    model: str,
+    other_url: str | None = None,
+    other_model: str | None = None,
+    *,
+    other_api_key: str | None = None,
+    **options: Any,
+) -> Comparison:
+    """Are two live endpoints one model? The key and headers stay with the first one's host."""
+    return Compare(url, model, Options(**options), other_url, other_model, other_api_key).run()

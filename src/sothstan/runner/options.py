@@ -1,0 +1,111 @@
+"""What a user can set for a run."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import UsageError
+from ..http.budget import Spend
+from ..http.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
+from ..http.transport import Transport
+from ..probes import PROBES
+from ..verdict.thresholds import DEPTHS
+from ..wire import CODECS
+from ..wire.codec import TIERS
+
+_RANGES = {
+    "seed": (0, 2**53),
+    "samples": (1, 400),
+    "trials": (1, 20),
+    "context_tokens": (1000, 2_000_000),
+    "max_requests": (1, 10**6),
+    "max_prompt_tokens": (1, 10**10),
+    "max_output_tokens": (1, 10**10),
+    "concurrency": (1, 64),
+    "timeout": (0.01, 3600),
+    "retries": (0, 10),
+}
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        flag = "--" + name.replace("_", "-")
+        raise UsageError(
+            f"{flag} must be from {low} to {high}.", f"{flag} 必须在 {low} 到 {high} 之间。"
+        )
+
+
+def check_name(what: str, name: str) -> str:
+    if not (0 < len(name.strip()) <= 200 and name.isprintable()):
+        raise UsageError(
+            f"{what} must be 1 to 200 printable characters.",
+            f"{what} 必须是 1 到 200 个可打印字符。",
+        )
+    return name.strip()
+
+
+def _check_choices(flag: str, values: Sequence[str], known: Collection[str]) -> None:
+    if any(value not in known for value in values):
+        listed = ", ".join(known)
+        raise UsageError(f"{flag} takes only: {listed}.", f"{flag} 只能取：{listed}。")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each field is the command-line flag of the same name. `None` means the default."""
+
+    api_key: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    request_model: str | None = None
+    api: str = "auto"
+    stream: bool | None = None
+    depth: str = "standard"
+    probes: Sequence[str] | None = None
+    adversarial: bool = False
+    seed: int | None = None
+    samples: int | None = None
+    questions: Sequence[str] = field(default=(), repr=False)
+    tags: Sequence[str] = ()
+    effort_tiers: Sequence[str] = ()
+    trials: int = 3
+    context_tokens: int | None = None
+    embed_baselines: bool = False
+    max_requests: int | None = None
+    max_prompt_tokens: int | None = None
+    max_output_tokens: int | None = None
+    concurrency: int = 4
+    timeout: float = DEFAULT_TIMEOUT
+    retries: int = DEFAULT_RETRIES
+
+    deadline: float = math.inf
+    """Seconds for the whole run."""
+    progress: Callable[[int], None] | None = None
+    """Called with the number of observations so far."""
+    rng: random.Random = field(default_factory=random.SystemRandom, repr=False)
+    """Draws the prompts' variation and order. Seed it only to repeat a simulation."""
+    transport: Transport | None = None
+    """Stands in for the network."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), low, high)
+        _check_choices("--api", [self.api], ("auto", *CODECS))
+        _check_choices("--depth", [self.depth], DEPTHS)
+        _check_choices("--probes", () if self.probes is None else self.probes or [""], PROBES)
+        _check_choices("--effort-tiers", self.effort_tiers, TIERS)
+        check_range("tags", len(self.tags), 0, 20)
+        for tag in self.tags:
+            check_name("--tags", tag)
+
+    def limit(self, requests: int, more: Spend | None = None) -> Spend:
+        """The budget: what the user set, or else the default for this many requests."""
+        default = Spend.default_for(self.max_requests or requests).plus(more or Spend())
+        return Spend(
+            default.requests,
+            self.max_prompt_tokens or default.prompt_tokens,
+            self.max_output_tokens or default.output_tokens,
+        )

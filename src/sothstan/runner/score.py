@@ -1,0 +1,92 @@
+"""`score`: judging a saved report again. It never connects to anything."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .. import baseline as baselines
+from ..registry import choose
+from ..report import evidence_of
+from ..text import Text
+from ..types import Baseline, Json
+from .compare import judge_comparison
+from .job import judge
+
+
+class Scored(NamedTuple):
+    report: Json
+    note: Text
+    """Where the verdict comes from."""
+    claimed: Sequence[Baseline] = ()
+    rivals: Sequence[Baseline] = ()
+
+
+def _named(
+    report: Json, at_hand: Sequence[Baseline]
+) -> tuple[list[Baseline], list[Baseline]] | None:
+    """The very baselines that the report used, if all of them can be found."""
+    embedded = [
+        baselines.from_json(each, "embedded_baselines") for each in report["embedded_baselines"]
+    ]
+    by_digest = {baselines.digest_of(each): each for each in (*at_hand, *embedded)}
+    if not report["baselines"] or any(b["digest"] not in by_digest for b in report["baselines"]):
+        return None
+    claimed, rivals = (
+        [by_digest[b["digest"]] for b in report["baselines"] if b["role"] == role]
+        for role in ("claimed", "rival")
+    )
+    return claimed, rivals
+
+
+def _compared(recorded: Json, again: Json, source: Text) -> Text:
+    def outcome(report: Json) -> str:
+        if report["verdict"]:
+            return str(report["verdict"]["label"])
+        return str(report["comparison"]["outcome"]) if report["comparison"] else "ERROR"
+
+    was = outcome(recorded)
+    if was == outcome(again):
+        return Text(f"Recomputed {source.en}: as recorded.", f"已{source.zh}重新计算：与记录一致。")
+    return Text(
+        f"Recomputed {source.en}: the report recorded {was}.",
+        f"已{source.zh}重新计算：报告原先记录的是 {was}。",
+    )
+
+
+def score(
+    report: Json,
+    registry: Sequence[Baseline],
+    given: Sequence[Baseline] = (),
+    chosen: bool = False,
+    ignored: Sequence[str] = (),
+) -> Scored:
+    """`chosen` says that the user named the baselines, which then replace the report's own."""
+    evidence = evidence_of(report)
+    if report["error"] and not any(each.probe == "questions" for each in evidence.observations):
+        return Scored(
+            report, Text("The run failed before any question.", "该次运行在提问之前就已失败。")
+        )
+    observations = Text("from the observations", "根据观测记录")
+    if report["kind"] == "compare":
+        again = judge_comparison(evidence).report
+        return Scored(again, _compared(report, again, observations))
+
+    source = Text("with the baselines that the report names", "用报告指明的基线")
+    found = None if chosen else _named(report, registry)
+    if found is None and (chosen or not report["baselines"]):
+        found = choose(evidence.run.model, registry, given, ignored)
+        source = Text("with the baselines at hand", "用手头的基线")
+        if not found[0]:
+            found = _named(report, ()) if report["baselines"] else ([], [])
+            source = observations
+    if found is None:
+        note = Text(
+            "The baselines that the report names are not at hand, so this is the recorded "
+            "verdict, not recomputed. Give them with --registry or --baseline.",
+            "手头没有报告指明的基线，因此这里显示的是记录的结论，未经重新计算。"
+            "可用 --registry 或 --baseline 提供。",
+        )
+        return Scored(report, note)
+    again = judge(evidence, *found, embed=bool(report["embedded_baselines"])).report
+    return Scored(again, _compared(report, again, source), *found)

@@ -1,0 +1,123 @@
+"""Sending batches of requests to one endpoint, and noticing when it has stopped working."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from ..errors import ApiError
+from ..http import ApiClient, Budget
+from ..pool import as_finished
+from ..probes import pending
+from ..probes.errors import wording_of
+from ..probes.probe import Setup
+from ..types import Observation, Request
+from .options import Options
+
+MAX_HEADROOM = 8192
+_FIRST_HEADROOM = 2048
+_FAILURES_IN_A_ROW = 6
+"""With one request in five failing at random, this happens to one run in a few hundred."""
+_ENDS_ANY_RUN = frozenset({"quota", "auth", "connection", "redirect"})
+
+
+def new_client(url: str, model: str, options: Options, budget: Budget) -> ApiClient:
+    return ApiClient(
+        url,
+        model,
+        options.api_key,
+        headers=options.headers,
+        budget=budget,
+        timeout=options.timeout,
+        retries=options.retries,
+        deadline=options.deadline,
+        transport=options.transport,
+    )
+
+
+def eaten_by_thinking(observation: Observation) -> bool:
+    return observation.finish == "length" and observation.answer is None
+
+
+def raise_headroom(client: ApiClient, observation: Observation) -> bool:
+    """Leave more room for thinking from now on. False if there is no more to give."""
+    shape = client.shape
+    if observation.cap > shape.headroom:  # otherwise it was sent before the last raise
+        if shape.headroom >= MAX_HEADROOM:
+            return False
+        client.shape = replace(shape, headroom=MAX_HEADROOM if shape.headroom else _FIRST_HEADROOM)
+    return True
+
+
+class Session:
+    def __init__(self, client: ApiClient, options: Options) -> None:
+        self.client = client
+        """The endpoint under test. Requests whose ids start `peer/<index>/` go to `peers`."""
+        self.peers: list[ApiClient] = []
+        self.observations: list[Observation] = []
+        """In the order of planning, which never depends on how fast a reply came."""
+        self.on_observation: Callable[[Observation], None] | None = None
+        self.on_progress = options.progress
+        self._options = options
+        self._failures: dict[ApiClient, int] = {}
+        self._last_error: ApiError | None = None
+
+    def _client_for(self, request: Request) -> ApiClient:
+        probe, _, rest = request.id.partition("/")
+        return self.peers[int(rest.partition("/")[0])] if probe == "peer" else self.client
+
+    def _observe(self, request: Request) -> Observation:
+        client = self._client_for(request)
+        try:
+            observation = client.observe(request)
+        except ApiError as error:
+            if error.kind == "deadline":
+                raise
+            if error.kind in _ENDS_ANY_RUN or not (request.may_fail or error.kind == "filtered"):
+                self._failures[client] = self._failures.get(client, 0) + 1
+                self._last_error = error
+                if self._failures[client] >= _FAILURES_IN_A_ROW:
+                    raise
+            return Observation(
+                request.id,
+                error.status,
+                error.kind,
+                sha256=wording_of(error.detail) if request.may_fail else None,
+                gateway=error.gateway or None,
+            )
+        self._failures[client] = 0
+        if request.normalise and observation.thought and eaten_by_thinking(observation):
+            raise_headroom(client, observation)
+        return observation
+
+    def send(self, requests: Sequence[Request]) -> list[Observation]:
+        """Send in a shuffled order. Whatever arrived is kept, even if the batch then fails."""
+        shuffled = self._options.rng.sample(requests, len(requests))
+        arrived: dict[str, Observation] = {}
+        try:
+            for _, observation in as_finished(self._observe, shuffled, self._options.concurrency):
+                arrived[observation.id] = observation
+                if self.on_observation:
+                    self.on_observation(observation)
+                if self.on_progress:
+                    self.on_progress(len(self.observations) + len(arrived))
+        except KeyboardInterrupt:
+            for client in (self.client, *self.peers):
+                client.close()
+            raise
+        finally:
+            batch = [arrived[request.id] for request in requests if request.id in arrived]
+            self.observations += batch
+        return batch
+
+    def run_probes(self, names: Iterable[str], setup: Setup) -> None:
+        names = list(names)
+        while requests := pending(names, setup, self.observations):
+            self.send(requests)
+
+    def raise_if_failing(self) -> None:
+        """A run whose budget went on failures, or that ends out of credit, was not a test."""
+        error = self._last_error
+        streak = max(self._failures.values(), default=0)
+        if error and streak >= (2 if error.kind == "quota" else _FAILURES_IN_A_ROW // 2):
+            raise error

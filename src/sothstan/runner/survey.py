@@ -1,0 +1,79 @@
+"""`probe`: all that needs no baseline, kept so that `score` can judge it once there is one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..errors import UsageError
+from ..probes import PROBES, pending, template
+from ..probes.probe import DEFAULT_WINDOW, Setup
+from ..probes.questions import for_peer
+from ..verdict.thresholds import DEPTHS
+from ..wire.dialects import is_gpt
+from .job import Job, Result, chosen_probes, context_allowance, judge
+from .opening import open_endpoint
+from .options import Options, check_name, check_range
+from .prompts import prompts_for
+from .session import new_client
+
+_SAMPLES = {"quick": 3, "standard": 10, "deep": 30}
+SAMPLES_WITH_CHEAPER = 22
+"""Showing that two names are closer than siblings takes more than telling them apart."""
+
+
+class Survey(Job):
+    kind = "probe"
+
+    def __init__(self, url: str, model: str, options: Options, cheaper: Sequence[str] = ()) -> None:
+        cheaper = list(dict.fromkeys(check_name("--cheaper", name) for name in cheaper))
+        check_range("cheaper", len(cheaper), 0, 8)
+        if (options.request_model or model).strip() in cheaper:
+            raise UsageError(
+                "--cheaper names the model under test.", "--cheaper 不能是被测模型自己。"
+            )
+        usual = max(_SAMPLES[options.depth], SAMPLES_WITH_CHEAPER if cheaper else 0)
+        setup = Setup(
+            rng=options.rng,
+            brief=options.depth == "quick",
+            seed=options.rng.getrandbits(48) if options.seed is None else options.seed,
+            adversarial=options.adversarial,
+            prompts=prompts_for(options.questions),
+            samples=options.samples or usual,
+            # The one tier whose juice differs between all the models reported so far.
+            effort_tiers=options.effort_tiers or (["high"] if is_gpt(model) else []),
+            context_tokens=options.context_tokens or DEFAULT_WINDOW,
+        )
+        self._probes = list(
+            dict.fromkeys([*chosen_probes(options), *(["questions"] if cheaper else [])])
+        )
+        plan = {name: PROBES[name].usual_requests(setup) for name in self._probes}
+        plan["peer"] = len(cheaper) * (plan.get("questions", 0) + 1)
+        requests = DEPTHS[options.depth].requests
+        if options.samples or options.questions or cheaper:
+            requests = max(requests, math.ceil(1.15 * sum(plan.values())))
+        super().__init__(
+            url,
+            model,
+            options,
+            setup,
+            options.limit(requests, context_allowance(self._probes, setup)),
+        )
+        self.plan.update({name: count for name, count in plan.items() if count})
+        self.session.peers = [new_client(url, name, options, self.budget) for name in cheaper]
+
+    def _work(self) -> None:
+        session, setup = self.session, self.setup
+        self.open()
+        for peer in session.peers:
+            open_endpoint(peer, template.opening_request(setup), self.options, self.client.shape)
+        session.run_probes([n for n in self._probes if n not in ("questions", "context")], setup)
+        if "questions" in self._probes:
+            requests = pending(["questions"], setup, ())
+            for index in range(len(session.peers)):
+                requests += for_peer(index, pending(["questions"], setup, ()))
+            session.send(requests)
+        session.run_probes([name for name in self._probes if name == "context"], setup)
+
+    def run(self) -> Result:
+        return judge(self.gather(self._work), (), (), embed=False)

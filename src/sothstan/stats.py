@@ -1,0 +1,66 @@
+"""Plain statistics, in log space. Nothing here is tuned."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+
+def log_mean_exp(values: Sequence[float], weights: Sequence[float] | None = None) -> float:
+    """The log of the (weighted) mean of `exp(values)`."""
+    weights = weights or [1.0] * len(values)
+    top = max(values)
+    total = sum(w * math.exp(v - top) for v, w in zip(values, weights, strict=True))
+    return top + math.log(total / sum(weights))
+
+
+def log_e_value(calibration: Sequence[float], new: Sequence[float]) -> float:
+    """The log of E for one block, given a positive weight for each reply.
+
+    E is the product of the new replies' weights, over the mean of that product across every
+    way to choose as many replies from the whole block. If new and calibration replies are
+    exchangeable, each choice is equally likely, so E has mean 1 whatever the weights are.
+    """
+    m = len(new)
+    weights = [*calibration, *new]
+    # Scaled so that the m largest weights multiply to 1, the sum below is at least 1 and at
+    # most C(n + m, m), however far apart the weights are.
+    log_scale = sum(map(math.log, sorted(weights)[-m:])) / m if m else 0.0
+    scale = math.exp(-log_scale)
+    sums = [1.0] + [0.0] * m  # sums[k]: the elementary symmetric polynomial of degree k
+    degrees = range(m, 0, -1)
+    for weight in weights:
+        weight *= scale
+        for k in degrees:
+            sums[k] += sums[k - 1] * weight
+    log_mean = math.log(sums[m]) + m * log_scale - math.log(math.comb(len(weights), m))
+    return sum(map(math.log, new)) - log_mean
+
+
+def binomial_tail(hits: int, trials: int, rate: float) -> float:
+    """The chance of at least `hits` successes in `trials`, each with chance `rate`."""
+    if hits <= 0 or rate >= 1:
+        return 1.0
+    if rate <= 0:
+        return 0.0
+    log_hit, log_miss, log_all = math.log(rate), math.log1p(-rate), math.lgamma(trials + 1)
+    total = sum(
+        math.exp(
+            log_all
+            - math.lgamma(k + 1)
+            - math.lgamma(trials - k + 1)
+            + k * log_hit
+            + (trials - k) * log_miss
+        )
+        for k in range(hits, trials + 1)
+    )
+    return min(total, 1.0)
+
+
+def fit_line(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float]:
+    """The least-squares slope and intercept. With all `xs` equal, the slope is 1."""
+    mean_x, mean_y = sum(xs) / len(xs), sum(ys) / len(ys)
+    spread = sum((x - mean_x) ** 2 for x in xs)
+    joint = sum((x - mean_x) * (y - mean_y) for x, y in zip(xs, ys, strict=True))
+    slope = joint / spread if spread else 1.0
+    return slope, mean_y - slope * mean_x

@@ -1,0 +1,228 @@
+"""The values that pass between layers. Unknown is always `None`, never zero."""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from .text import Text
+
+Json = dict[str, Any]
+Answer = tuple[str, ...]
+"""A normalised reply: words by position. No word holds a space."""
+
+COULD_NOT_TEST = 4
+"""The exit code of every operational failure."""
+
+
+class VerdictLabel(str, enum.Enum):
+    AUTHENTIC = "AUTHENTIC"
+    SUSPICIOUS = "SUSPICIOUS"
+    MISMATCH = "MISMATCH"
+    INCONCLUSIVE = "INCONCLUSIVE"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def exit_code(self) -> int:
+        return list(VerdictLabel).index(self)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How requests are put to one endpoint."""
+
+    api: str = "chat"
+    stream: bool = False
+    completion_cap: bool = False
+    """Whether the cap goes under the newer name that reasoning models demand."""
+    effort: str | None = None
+    """An effort tier, or a switch that turns thinking off. `None` sends nothing."""
+    headroom: int = 0
+    """Tokens added to every cap for thinking that cannot be turned off."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: object
+    """Parsed JSON, or `None` if the server's text did not parse."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A server's reply, in terms that are the same for all protocols."""
+
+    text: str = ""
+    thinking: str = ""
+    finish: Literal["stop", "length", "filter", "tool"] = "stop"
+    input_tokens: int | None = None
+    """Everything the model read, cached tokens included."""
+    output_tokens: int | None = None
+    """Everything the model wrote, thinking included."""
+    thinking_tokens: int | None = None
+    model: str = ""
+    reply_id: str = ""
+    logprobs: tuple[float, ...] = ()
+    choices: int = 1
+    tool_calls: tuple[ToolCall, ...] = ()
+
+    @property
+    def thought(self) -> bool:
+        return bool(self.thinking or self.thinking_tokens)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One request of a probe. `id` starts with the probe's name and is stable across runs."""
+
+    id: str
+    turns: tuple[str, ...]
+    """User and assistant messages in turn, the user first."""
+    cap: int
+    system: str | None = None
+    temperature: float | None = None
+    effort: str | None = None
+    """Overrides the shape's effort."""
+    stream: bool | None = None
+    """Overrides the shape's choice."""
+    logprobs: bool = False
+    choices: int = 1
+    tool: Json | None = None
+    """A function's `name`, `description` and `parameters`."""
+    may_fail: bool = False
+    """A refusal is an expected outcome: it is not retried and never ends the run."""
+    normalise: Callable[[Reply], Answer] | None = field(default=None, compare=False)
+    """Gives what is kept of the reply. `None` keeps no answer."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What is kept of one request: no raw reply and no key."""
+
+    id: str
+    status: int | None = None
+    fault: str | None = None
+    """Why there is no reply, as a key of `wire.faults.ADVICE`."""
+    latency_ms: int = 0
+    cap: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    finish: str | None = None
+    thought: bool = False
+    answer: Answer | None = None
+    """`None` if the reply failed, was filtered or was empty."""
+    sha256: str | None = None
+    reply_id: str | None = None
+    """A short hash of the server's id for the reply."""
+    model: str | None = None
+    gateway: str | None = None
+    logprobs: tuple[float, ...] = ()
+    choices: int = 1
+    dropped: tuple[str, ...] = ()
+    """Parameters left out because the endpoint or the protocol refuses them."""
+
+    @property
+    def probe(self) -> str:
+        return self.id.partition("/")[0]
+
+    @property
+    def key(self) -> str:
+        """The id without the probe's name."""
+        return self.id.partition("/")[2]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One thing that a probe read. The probe's `read` documents its keys and values."""
+
+    probe: str
+    key: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Run:
+    """The circumstances of a set of observations."""
+
+    model: str = ""
+    request_model: str = ""
+    date: str = ""
+    """ISO 8601, UTC."""
+    shape: Shape | None = None
+    peers: tuple[str, ...] = ()
+    """Other models asked the same questions. Their observations' ids start `peer/<index>/`."""
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.model, self.request_model
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: Literal["alarm", "note"]
+    text: Text
+    figures: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def message(self) -> str:
+        return self.text.en
+
+
+def text_id(text: str) -> str:
+    """Names a prompt without revealing it, so equal ids mean comparable replies."""
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:10]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A prompt and the trusted replies to it, split once at random (see `verdict.exact`)."""
+
+    prompt: str
+    design: tuple[Answer, ...]
+    calibration: tuple[Answer, ...]
+
+    @classmethod
+    def split(cls, prompt: str, replies: Sequence[Answer], rng: random.Random) -> Question:
+        shuffled = rng.sample(replies, len(replies))
+        cut = len(shuffled) // 4
+        return cls(prompt, tuple(shuffled[:cut]), tuple(shuffled[cut:]))
+
+    @cached_property
+    def id(self) -> str:
+        return text_id(self.prompt)
+
+    @property
+    def replies(self) -> tuple[Answer, ...]:
+        return self.design + self.calibration
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """How a trusted endpoint behaved on one day."""
+
+    model: str
+    family: str
+    date: str
+    """ISO 8601, UTC."""
+    host: str
+    shape: Shape
+    seed: int
+    questions: tuple[Question, ...]
+    observations: tuple[Observation, ...] = ()
+    """Those of every probe but `questions`, whose replies are in the questions."""
+    adversarial: bool = False
+    probe_versions: Mapping[str, int] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    demo: bool = False
+
+    @property
+    def size(self) -> int:
+        return sum(len(question.replies) for question in self.questions)

@@ -1,0 +1,49 @@
+"""A whole baseline as a profile, with how its own replies score under it."""
+
+from __future__ import annotations
+
+from weakref import WeakKeyDictionary
+
+from ..probes import read
+from ..probes.probe import by_probe
+from ..types import Baseline
+from . import thresholds
+from .profile import Profile
+
+FIT_MARGIN = 2.0
+"""A reply this far, in log units, below a model's least likely own reply still fits it."""
+
+
+class Fitted:
+    def __init__(self, baseline: Baseline) -> None:
+        self.readings = by_probe(read(baseline.observations))
+        self.questions = {question.id: question for question in baseline.questions}
+        self.profile = Profile({key: q.replies for key, q in self.questions.items()})
+        self._own: dict[str, list[float]] = {}
+
+    def own_scores(self, question: str) -> list[float]:
+        """The baseline's replies, design first, each scored as if it were new."""
+        if question not in self._own:
+            replies = self.questions[question].replies
+            self._own[question] = self.profile.scores(question, replies, held_out=True)
+        return self._own[question]
+
+    def fit_floor(self, question: str) -> float:
+        """A reply that scores below this is not one of this model's."""
+        return min(self.own_scores(question)) - FIT_MARGIN
+
+    def rare_below(self, question: str) -> float:
+        """A reply that scores below this is one that the model almost never gives."""
+        ranked = sorted(self.own_scores(question))
+        return ranked[int(len(ranked) * thresholds.FLOOR_QUANTILE)]
+
+
+_FITTED: WeakKeyDictionary[Baseline, Fitted] = WeakKeyDictionary()
+
+
+def fitted(baseline: Baseline) -> Fitted:
+    """Fitted once for as long as the baseline lives, since an audit reuses it for every target."""
+    found = _FITTED.get(baseline)
+    if found is None:
+        found = _FITTED[baseline] = Fitted(baseline)
+    return found

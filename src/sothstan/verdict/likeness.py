@@ -1,0 +1,153 @@
+"""Are two live endpoints one model? The exact test again, with no baseline.
+
+Each side's replies calibrate the other's, and the weights come from finished blocks. Failing to
+tell two endpoints apart is not enough to call them alike, so their distance is bounded as well.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from ..probes.questions import Block
+from ..stats import log_e_value, log_mean_exp
+from ..text import Text
+from ..types import Answer, Finding, Json
+from . import thresholds
+from .blocks import is_void
+from .exact import ratios
+from .profile import Profile
+
+EXIT_CODES = {"alike": 0, "different": 2, "cannot_tell": 3}
+_POWERS = (0.3, 0.8)
+_Z = 2.33
+"""The bound on the distance is one-sided at 99%, by the normal approximation."""
+_MIN_SIDE = 3
+
+
+@dataclass(frozen=True)
+class Likeness:
+    outcome: Literal["alike", "different", "cannot_tell"]
+    log_e: float
+    replies: int
+    """On the side that has fewer."""
+    distance: float | None
+    """0 if the sides give each answer equally often, 1 if they never give the same one."""
+    could_miss: float | None
+    """The largest distance that is not excluded."""
+    repetitive: bool
+    """One side repeats itself as a cache would, so its replies may not be separate draws."""
+
+    def summary(self) -> Json:
+        return {k: round(v, 4) if isinstance(v, float) else v for k, v in asdict(self).items()}
+
+    @property
+    def closer_than_siblings(self) -> bool:
+        return self.outcome == "alike" and (self.could_miss or 0.0) < thresholds.SIBLING_DISTANCE
+
+
+def _agreements(replies: Sequence[Answer], others: Sequence[Answer]) -> list[int]:
+    """For each reply, at how many places the others give its word."""
+    counts = Counter(place for other in others for place in enumerate(other))
+    return [sum(counts[place] for place in enumerate(reply)) for reply in replies]
+
+
+def _distance(sides: Iterable[tuple[list[Answer], list[Answer]]]) -> tuple[float, float] | None:
+    """1 - (agreement across sides) / (agreement within them), and its jackknife standard error."""
+    within = across = 0.0
+    changes: list[list[tuple[float, float]]] = []  # what leaving out each reply does to both sums
+    for first, second in sides:
+        if min(len(first), len(second)) < _MIN_SIDE:
+            continue
+        for ours, theirs in ((first, second), (second, first)):
+            n, m = len(ours), len(theirs)
+            inside = [a - len(r) for a, r in zip(_agreements(ours, ours), ours, strict=True)]
+            outside = _agreements(ours, theirs)
+            own, other = sum(inside) / (n * (n - 1)), sum(outside) / (n * m)
+            within, across = within + own, across + other
+            changes.append(
+                [
+                    (
+                        (sum(inside) - 2 * a) / ((n - 1) * (n - 2)) - own,
+                        2 * ((sum(outside) - b) / ((n - 1) * m) - other),
+                    )
+                    for a, b in zip(inside, outside, strict=True)
+                ]
+            )
+    if within <= 0:
+        return None
+    ratio = across / within
+    variance = sum(
+        (len(group) - 1) / len(group) * sum((b - ratio * a) ** 2 for a, b in group)
+        for group in changes
+    )
+    return 1 - ratio, math.sqrt(variance) / within
+
+
+def _repetitive(side: Iterable[list[Answer]]) -> bool:
+    counts = [Counter(replies) for replies in side if replies]
+    chances = sum(each.total() - 1 for each in counts)
+    return sum(max(each.values()) - 1 for each in counts) > thresholds.PEER_REPEATS * chances
+
+
+def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
+    """Blocks are paired by question and stage, in the first side's order."""
+    others = {(block.question, block.stage): block for block in second}
+    profiles = Profile({}), Profile({})
+    replies: dict[str, tuple[list[Answer], list[Answer]]] = {}
+    log_es = [0.0] * len(_POWERS)
+    peak = 0.0
+    for ours in first:
+        theirs = others.get((ours.question, ours.stage))
+        if theirs is None or is_void(ours) or is_void(theirs):
+            continue
+        bag, split = ours.replies + theirs.replies, len(ours.replies)
+        scores = [profile.scores(ours.question, bag) for profile in profiles]
+        gaps = [b - a for a, b in zip(*scores, strict=True)]
+        middle = sum(gaps) / len(gaps)
+        for index, power in enumerate(_POWERS):
+            weights = ratios([gap - middle for gap in gaps], power)
+            log_es[index] += log_e_value(weights[:split], weights[split:])
+        peak = max(peak, log_mean_exp(log_es))
+        kept = replies.setdefault(ours.question, ([], []))
+        for profile, side, block in zip(profiles, kept, (ours, theirs), strict=True):
+            profile.add(block.question, block.replies)
+            side.extend(block.replies)
+
+    count = min(sum(len(sides[side]) for sides in replies.values()) for side in (0, 1))
+    repetitive = any(_repetitive(sides[side] for sides in replies.values()) for side in (0, 1))
+    distance = bound = None
+    if measured := _distance(replies.values()):
+        # Constant replies have no spread, yet 3/n of them could still go elsewhere unseen.
+        distance = max(measured[0], 0.0)
+        bound = min(1.0, distance + _Z * measured[1] + (3 / count) ** 2)
+    outcome: Literal["alike", "different", "cannot_tell"] = "cannot_tell"
+    if len(replies) >= thresholds.MIN_QUESTIONS:
+        if peak >= -math.log(thresholds.ALPHA):
+            outcome = "cannot_tell" if repetitive else "different"
+        elif (
+            bound is not None
+            and bound <= thresholds.ALIKE_DISTANCE
+            and count >= thresholds.ALIKE_REPLIES
+        ):
+            leaning = log_mean_exp(log_es) >= math.log(thresholds.LEANING_E)
+            outcome = "cannot_tell" if leaning else "alike"
+    return Likeness(outcome, peak, count, distance, bound, repetitive)
+
+
+def same_as_cheaper(model: str, likeness: Likeness) -> list[Finding]:
+    if not likeness.closer_than_siblings:
+        return []
+    text = Text(
+        f"It answers more like the cheaper {model} than sibling models answer like each other "
+        f"(distance at most {likeness.could_miss:.3f}). A few honest pairs of models are that "
+        "close.",
+        f"它与更便宜的 {model} 的接近程度超过了同系列模型之间的水平（距离至多 "
+        f"{likeness.could_miss:.3f}）。"
+        "少数确实不同的模型之间也会这么接近。",
+    )
+    figures = {"model": model, "distance_at_most": round(likeness.could_miss or 0.0, 4)}
+    return [Finding("same_as_cheaper_model", "alarm", text, figures)]

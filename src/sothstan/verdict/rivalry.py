@@ -1,0 +1,78 @@
+"""The endpoint's replies, set between the claimed model and one rival."""
+
+from __future__ import annotations
+
+import math
+
+from ..probes.questions import Block
+from ..stats import log_e_value
+from ..types import Baseline
+from . import thresholds
+from .blocks import calibration_for
+from .exact import ratios
+from .fitted import Fitted, fitted
+from .share import ShareTally
+
+LIKE_MARGIN = 0.5
+"""A reply is rival-like if it fits the rival, and better than the claim by this in log units."""
+RATE_PRIOR = 0.3
+
+
+def _rate(hits: int, total: int) -> float:
+    return (hits + RATE_PRIOR) / (total + 2 * RATE_PRIOR)
+
+
+def _count_like(rival: list[float], claimed: list[float], floor: float) -> int:
+    return sum(r >= floor and r - c > LIKE_MARGIN for r, c in zip(rival, claimed, strict=True))
+
+
+class Rivalry:
+    def __init__(self, claimed: Fitted, baseline: Baseline) -> None:
+        self._claimed = claimed
+        self.baseline = baseline
+        self.rival = fitted(baseline)
+        self.tally = ShareTally()
+        self.margin = 0.0
+        """The log likelihood ratio of all replies, claimed model over rival."""
+        self.ruled_out = False
+        self._log_e = 0.0
+        self._known: dict[str, tuple[list[float], float, float]] = {}
+
+    def _baselines_on(self, question: str) -> tuple[list[float], float, float]:
+        """The rival's replies under the claim, and each baseline's rate of rival-like replies."""
+        if question not in self._known:
+            claimed, rival = self._claimed, self.rival
+            floor = rival.fit_floor(question)
+            theirs = claimed.profile.scores(question, rival.questions[question].replies)
+            ours = rival.profile.scores(question, claimed.questions[question].replies)
+            self._known[question] = (
+                theirs,
+                _rate(_count_like(rival.own_scores(question), theirs, floor), len(theirs)),
+                _rate(_count_like(ours, claimed.own_scores(question), floor), len(ours)),
+            )
+        return self._known[question]
+
+    def add(self, block: Block) -> None:
+        theirs, if_rival, if_claimed = self._baselines_on(block.question)
+        as_claimed = self._claimed.profile.scores(block.question, block.replies)
+        as_rival = self.rival.profile.scores(block.question, block.replies)
+        like = _count_like(as_rival, as_claimed, self.rival.fit_floor(block.question))
+        self.tally.add(like, len(block.replies) - like, if_rival, if_claimed)
+        new = [c - r for c, r in zip(as_claimed, as_rival, strict=True)]
+        self.margin += sum(new)
+        if not self.ruled_out:
+            self._test_rival(block, theirs, new)
+
+    def _test_rival(self, block: Block, theirs: list[float], new: list[float]) -> None:
+        """The exact test with roles swapped. The rival's calibration replies have been read by
+        now, so its error rate is not proved; the benchmark measures it."""
+        question = self.rival.questions[block.question]
+        part = calibration_for(question, block.stage)
+        if part is None:
+            return
+        own = self.rival.own_scores(block.question)
+        old = [c - r for c, r in zip(theirs, own, strict=True)][len(question.design) :][part]
+        self._log_e += log_e_value(
+            [0.1 + value for value in ratios(old, 0.7)], [0.1 + value for value in ratios(new, 0.7)]
+        )
+        self.ruled_out = self._log_e >= math.log(thresholds.RULE_OUT_E)

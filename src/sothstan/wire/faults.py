@@ -1,0 +1,192 @@
+"""Why a request failed, whether to try it again, and what the user can do about it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from ..text import Text
+
+ADVICE = {
+    "auth": Text(
+        "The endpoint refused the key. Check the key, and name its variable with --api-key-env.",
+        "接口拒绝了密钥。请检查密钥，并用 --api-key-env 指定存放它的环境变量。",
+    ),
+    "quota": Text(
+        "The account is out of credit or quota. Top it up and run the command again.",
+        "账户余额或额度不足。请充值后重新运行。",
+    ),
+    "model": Text(
+        "The endpoint does not offer this model. Check the name, or give the endpoint's own "
+        "name for it with --request-model.",
+        "接口不提供这个模型。请检查名称，或用 --request-model 指定它在该接口上的名字。",
+    ),
+    "not_found": Text(
+        "Nothing answers at this path. Check the URL (it usually ends in /v1) and --api.",
+        "这个路径下没有 API。请检查 URL（通常以 /v1 结尾）和 --api。",
+    ),
+    "html": Text(
+        "The endpoint sent an HTML page, not an API reply. Check the URL (it usually ends in /v1).",
+        "接口返回的是 HTML 网页，不是 API 回复。请检查 URL（通常以 /v1 结尾）。",
+    ),
+    "blocked": Text(
+        "A firewall in front of the endpoint blocked the request. Ask the seller for an API "
+        "address, or pass what it needs with --header.",
+        "请求被接口前面的防火墙拦截。请向卖家索取 API 地址，或用 --header 传入所需的请求头。",
+    ),
+    "redirect": Text(
+        "The endpoint redirects, and a key is never sent on. If you trust the new address, "
+        "run the command with it.",
+        "接口要求重定向，而密钥绝不会被转发。如果信任新地址，请直接用它运行。",
+    ),
+    "rate": Text(
+        "The endpoint is rate limiting. Wait, or lower --concurrency.",
+        "接口正在限流。请稍后再试，或调低 --concurrency。",
+    ),
+    "server": Text(
+        "The endpoint reported an error of its own. Try again later.",
+        "接口自身出错。请稍后再试。",
+    ),
+    "rejected": Text(
+        "The endpoint rejected the request. Check the model name and --api.",
+        "接口拒绝了请求。请检查模型名称和 --api。",
+    ),
+    "filtered": Text(
+        "A content filter withheld the reply. Try another channel of this endpoint.",
+        "回复被内容过滤器拦截。请换一个渠道再试。",
+    ),
+    "empty": Text(
+        "The replies hold no text. Check the model name, or try another --api.",
+        "回复中没有文字。请检查模型名称，或换一个 --api。",
+    ),
+    "thinking": Text(
+        "The model spends even a large output cap on thinking and gives no answer. "
+        "Try another --api, which may let thinking be turned down.",
+        "模型把很大的输出上限也全部用于思考，没有给出回答。请换一个 --api，或许可以调低思考量。",
+    ),
+    "connection": Text(
+        "The connection failed. Check the URL, your network and any proxy.",
+        "连接失败。请检查 URL、网络和代理。",
+    ),
+    "timeout": Text(
+        "No complete reply came in time. Try again later, or raise --timeout.",
+        "未能在限定时间内收到完整回复。请稍后再试，或调高 --timeout。",
+    ),
+    "deadline": Text(
+        "The target used up its time. Raise --target-timeout, or try again later.",
+        "该目标的时间已用完。请调高 --target-timeout，或稍后再试。",
+    ),
+    "cut": Text("The reply was cut short. Try again later.", "回复中途断开。请稍后再试。"),
+    "malformed": Text(
+        "The reply is not in the API's format. Check the URL and --api.",
+        "回复不符合 API 格式。请检查 URL 和 --api。",
+    ),
+    "too_large": Text(
+        "The reply passed the size limit. Check the URL.", "回复超过了大小上限。请检查 URL。"
+    ),
+}
+_RETRYABLE = frozenset({"rate", "server", "connection", "timeout", "cut", "malformed"})
+
+# Gateways remap statuses, so the body is read first.
+_PHRASES = {
+    "quota": r"insufficient[_ ](user_)?(quota|balance|credit)|credit[_ ]balance|spend_limit"
+    r"|arrearage|exceeded_current_quota|budget[_ ](has been )?exceeded|usage limits"
+    r"|\bcode=1113\b|余额不足|额度不足|额度已用尽|欠费",
+    "auth": r"(invalid|incorrect)[_ ](x-)?api[_ -]?key|api key not valid|authentication_error"
+    r"|invalid token|无效的令牌|令牌已过期",
+    "model": r"model_not_found|no available channel|无可用渠道|模型不存在"
+    r"|(unknown|invalid|no such) model|\bmodel\b.{0,80}(not exist|not found)",
+    "filtered": r"content_filter|content_policy|data_inspection_failed",
+    "blocked": r"error code: 10\d\d",
+}
+_STATUSES = {
+    401: "auth",
+    402: "quota",
+    403: "auth",
+    404: "not_found",
+    405: "not_found",
+    408: "server",
+    409: "server",
+    429: "rate",
+    501: "not_found",
+}
+_MAX_READ = 20_000
+
+
+class Fault(Exception):
+    """One failed attempt. `detail` is the server's own text and may hold the key."""
+
+    def __init__(self, kind: str, detail: str = "", wait: float | None = None) -> None:
+        super().__init__(kind)
+        self.kind = kind
+        self.detail = detail
+        self.wait = wait
+        self.retryable = kind in _RETRYABLE
+
+
+def _error_fields(body: bytes | dict[str, Any]) -> dict[str, Any]:
+    parsed: Any = body
+    if isinstance(body, bytes):
+        try:
+            parsed = json.loads(body)
+        except (ValueError, RecursionError):
+            return {"message": body.decode("utf-8", "replace")}
+    if isinstance(parsed, list) and parsed:
+        parsed = parsed[0]
+    if not isinstance(parsed, dict):
+        return {}
+    error = parsed.get("error")
+    return error if isinstance(error, dict) else {"message": error, **parsed}
+
+
+def _asked_wait(headers: Mapping[str, str], error: dict[str, Any]) -> float | None:
+    """Seconds that the server asks for. A date is taken against the server's own clock."""
+    details = error.get("details")
+    hints = [(headers.get("retry-after-ms"), 0.001), (headers.get("retry-after"), 1.0)]
+    if isinstance(details, list):
+        hints += [(item.get("retryDelay"), 1.0) for item in details if isinstance(item, dict)]
+    for hint, unit in hints:
+        if isinstance(hint, str) and (number := re.fullmatch(r"\s*([0-9]+\.?[0-9]*)s?\s*", hint)):
+            return float(number[1]) * unit
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        then, now = (parsedate_to_datetime(headers[name]) for name in ("retry-after", "date"))
+        return max(0.0, (then - now).total_seconds())
+    return None
+
+
+def classify(status: int, headers: Mapping[str, str], body: bytes | dict[str, Any]) -> Fault:
+    """Name the fault in an error response, or in an error body that came with status 200."""
+    if 300 <= status < 400:
+        return Fault("redirect", headers.get("location", ""))
+    error = _error_fields(body)
+    words = [error.get(name) for name in ("message", "msg", "detail")]
+    detail = next((word for word in words if isinstance(word, str) and word), "")
+    if isinstance(error.get("param"), str) and error["param"] not in detail:
+        detail += f" ({error['param']})"
+    labels = [error.get(name) for name in ("type", "code", "status")]
+    searched = " ".join(f"code={label}" for label in labels if isinstance(label, str | int))
+    searched = f"{searched} {detail[:_MAX_READ]}".lower()
+    wait = _asked_wait(headers, error)
+
+    code = error.get("code")
+    if status < 300 and isinstance(code, int) and 400 <= code < 600:
+        status = code
+    kind = _STATUSES.get(status, "rejected" if 400 <= status < 500 else "server")
+    if detail.lstrip().startswith("<"):
+        kind, detail = "blocked" if status == 403 else kind, ""
+    else:
+        kind = next((k for k, pattern in _PHRASES.items() if re.search(pattern, searched)), kind)
+    # Qwen says `insufficient_quota` for a token rate limit, and OpenRouter's 402 can pass too.
+    passing = (status == 402 and wait is not None) or (
+        status == 429 and re.search("aliyun|alibabacloud|allocated quota", searched)
+    )
+    fault = Fault("rate" if kind == "quota" and passing else kind, detail, wait)
+    # A gateway answers 503 when its channels for a model are all busy, too.
+    fault.retryable |= kind == "model" and status >= 500
+    if headers.get("x-should-retry") in ("true", "false"):
+        fault.retryable = headers["x-should-retry"] == "true"
+    return fault

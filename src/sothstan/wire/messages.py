@@ -1,0 +1,126 @@
+"""Anthropic Messages."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from ..types import Json, Reply, Request, Shape
+from .codec import (
+    TIERS,
+    Codec,
+    as_count,
+    as_dict,
+    as_dicts,
+    as_text,
+    conversation,
+    joined,
+    not_a_reply,
+    tool_call,
+    without_none,
+)
+from .faults import Fault
+
+_VERSION = "2023-06-01"  # later versions refuse any temperature
+_INPUT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_FINISHES: dict[str, Literal["length", "filter", "tool"]] = {
+    "max_tokens": "length",
+    "refusal": "filter",
+    "tool_use": "tool",
+}
+
+
+def _headers(key: str | None) -> dict[str, str]:
+    return {"anthropic-version": _VERSION, **({"x-api-key": key} if key else {})}
+
+
+def _encode(request: Request, model: str, shape: Shape) -> Json:
+    thinks = shape.effort in TIERS[1:]
+    tier = "low" if shape.effort == "minimal" else shape.effort
+    tool = request.tool and {
+        "name": request.tool["name"],
+        "description": request.tool["description"],
+        "input_schema": request.tool["parameters"],
+    }
+    return without_none(
+        {
+            "model": model,
+            "max_tokens": request.cap,
+            "system": request.system,
+            "messages": conversation(request, system_role=False),
+            "temperature": request.temperature,
+            "tools": tool and [tool],
+            "stream": shape.stream or None,
+            "thinking": {"type": "disabled"} if shape.effort and not thinks else None,
+            "output_config": {"effort": tier} if thinks else None,
+        }
+    )
+
+
+def _decode(body: Json) -> Reply:
+    if "content" not in body:
+        raise not_a_reply(body)
+    blocks = as_dicts(body["content"])
+    usage = as_dict(body.get("usage"))
+    # A block's signature is never read: anyone can forge or replay one.
+    return Reply(
+        text=joined(block.get("text") for block in blocks),
+        thinking=joined(block.get("thinking") for block in blocks),
+        finish=_FINISHES.get(as_text(body.get("stop_reason")), "stop"),
+        input_tokens=as_count(*(usage.get(name) for name in _INPUT_FIELDS)),
+        output_tokens=as_count(usage.get("output_tokens")),
+        thinking_tokens=as_count(
+            as_dict(usage.get("output_tokens_details")).get("thinking_tokens")
+        ),
+        model=as_text(body.get("model")),
+        reply_id=as_text(body.get("id")),
+        tool_calls=tuple(
+            tool_call(block.get("name"), block.get("input"))
+            for block in blocks
+            if block.get("type") == "tool_use"
+        ),
+    )
+
+
+def _decode_stream(events: list[Json]) -> Reply:
+    message: Json = {}
+    usage: Json = {}
+    pieces: dict[str, list[Json]] = {}
+    for event in events:
+        kind = event.get("type")
+        if kind == "message_start":
+            message = as_dict(event.get("message"))
+            usage = as_dict(message.get("usage"))
+        elif kind in ("content_block_start", "content_block_delta"):
+            piece = as_dict(event.get("content_block") or event.get("delta"))
+            pieces.setdefault(str(event.get("index")), []).append(piece)
+        elif kind == "message_delta":
+            message["stop_reason"] = as_dict(event.get("delta")).get("stop_reason")
+            # These counts are cumulative. A gateway that converts a stream sends 0 or null
+            # for those it has already given.
+            latest = as_dict(event.get("usage"))
+            if as_count(*(latest.get(name) for name in _INPUT_FIELDS)):
+                usage.update({k: v for k, v in latest.items() if v is not None})
+            else:
+                usage.update({k: v for k, v in latest.items() if k not in _INPUT_FIELDS})
+    if not message.get("stop_reason"):
+        raise Fault("cut")
+    blocks = [
+        {
+            **block[0],
+            "text": joined(piece.get("text") for piece in block),
+            "thinking": joined(piece.get("thinking") for piece in block),
+            "input": joined(piece.get("partial_json") for piece in block) or block[0].get("input"),
+        }
+        for block in pieces.values()
+    ]
+    return _decode({**message, "content": blocks, "usage": usage})
+
+
+CODEC = Codec(
+    path=lambda model, stream: "/messages",
+    headers=_headers,
+    encode=_encode,
+    decode=_decode,
+    decode_stream=_decode_stream,
+    lacks=frozenset({"n", "logprobs"}),
+)

@@ -1,0 +1,101 @@
+"""OpenAI Responses."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+from ..types import Json, Reply, Request, Shape
+from .codec import (
+    TIERS,
+    Codec,
+    as_count,
+    as_dict,
+    as_dicts,
+    as_logprobs,
+    as_text,
+    bearer,
+    conversation,
+    joined,
+    not_a_reply,
+    tool_call,
+    without_none,
+)
+from .faults import Fault
+
+
+def _encode(request: Request, model: str, shape: Shape) -> Json:
+    effort = shape.effort if shape.effort in TIERS else "none"
+    return without_none(
+        {
+            "model": model,
+            "input": conversation(request, system_role=False),
+            "instructions": request.system,
+            "max_output_tokens": request.cap,
+            "store": False,
+            "temperature": request.temperature,
+            "include": ["message.output_text.logprobs"] if request.logprobs else None,
+            "tools": request.tool and [{"type": "function", **request.tool}],
+            "stream": shape.stream or None,
+            "reasoning": shape.effort and {"effort": effort},
+        }
+    )
+
+
+def _decode(body: Json) -> Reply:
+    if not isinstance(body.get("output"), list):
+        raise not_a_reply(body)
+    if body.get("status") in ("failed", "cancelled", "in_progress", "queued"):
+        raise Fault("cut")
+    items = as_dicts(body["output"])
+
+    def parts(kind: str, field: str) -> list[Json]:
+        return [p for item in items if item.get("type") == kind for p in as_dicts(item.get(field))]
+
+    written = parts("message", "content")
+    calls = [item for item in items if item.get("type") == "function_call"]
+    finish: Literal["stop", "length", "filter", "tool"] = "tool" if calls else "stop"
+    if body.get("status") == "incomplete":
+        reason = as_dict(body.get("incomplete_details")).get("reason")
+        finish = "filter" if reason == "content_filter" else "length"
+    usage = as_dict(body.get("usage"))
+    thoughts = parts("reasoning", "summary") + parts("reasoning", "content")
+    return Reply(
+        text=joined(part.get("text") for part in written),
+        thinking=joined(part.get("text") for part in thoughts),
+        finish=finish,
+        input_tokens=as_count(usage.get("input_tokens")),
+        output_tokens=as_count(usage.get("output_tokens")),
+        thinking_tokens=as_count(
+            as_dict(usage.get("output_tokens_details")).get("reasoning_tokens")
+        ),
+        model=as_text(body.get("model")),
+        reply_id=as_text(body.get("id")),
+        logprobs=as_logprobs(entry for part in written for entry in as_dicts(part.get("logprobs"))),
+        tool_calls=tuple(tool_call(call.get("name"), call.get("arguments")) for call in calls),
+    )
+
+
+def _decode_stream(events: list[Json]) -> Reply:
+    def of_type(*names: str) -> list[Json]:
+        return [event for event in events if event.get("type") in names]
+
+    ends = of_type("response.completed", "response.incomplete")
+    if not ends:
+        raise Fault("cut")
+    final = as_dict(ends[-1].get("response"))
+    # Codex can end with an empty `output`, so fall back on the items, then on the deltas.
+    items = [event.get("item") for event in of_type("response.output_item.done")]
+    reply = _decode({**final, "output": final.get("output") or items})
+    deltas = joined(event.get("delta") for event in of_type("response.output_text.delta"))
+    return replace(reply, text=reply.text or deltas)
+
+
+CODEC = Codec(
+    path=lambda model, stream: "/responses",
+    headers=bearer,
+    encode=_encode,
+    decode=_decode,
+    decode_stream=_decode_stream,
+    lacks=frozenset({"n"}),
+)
