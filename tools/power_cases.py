@@ -47,6 +47,14 @@ CASES = {
     "split_mix30_any": Case("split", "any", 0.3),
 }
 
+# The other side is the claimed model itself. `cheaper` asks for `same_as_cheaper_model`.
+COMPARE_CASES = {
+    "compare_same": CASES["honest"],
+    "compare_nearest": CASES["swap_nearest"],
+    "cheaper_same": CASES["honest"],
+    "cheaper_nearest": CASES["swap_nearest"],
+}
+
 
 def jensen_shannon(first: Sequence[str], second: Sequence[str]) -> float:
     """The divergence of two samples' frequencies, in bits."""
@@ -85,7 +93,12 @@ class Trial:
         self._served.clear()
 
     def serve(self, question: str) -> Answer:
-        diverted = self._rng.random() < self.case.share
+        return self._draw(question, self._rng.random() < self.case.share)
+
+    def serve_claimed(self, question: str) -> Answer:
+        return self._draw(question, False)
+
+    def _draw(self, question: str, diverted: bool) -> Answer:
         pool, cells = self.pools[diverted], self.cells[question]
         if self.case.sampling != "split":
             return tuple(self._rng.choice(pool[cell]) for cell in cells)

@@ -16,6 +16,9 @@ from .outputs import Outputs, add_outputs
 from .parser import Args, Command, Parser
 from .spending import announce
 
+CONCURRENCY = 2
+"""For each target. An audit gets its speed from checking many at once."""
+
 
 def _add_outputs(parser: Parser) -> None:
     add_outputs(parser, ".md, .html, .csv, .json, .txt")
@@ -70,7 +73,7 @@ def _configure(parser: Parser) -> None:
         default="1/1",
         metavar="I/N",
     )
-    flags.add_sending(parser, concurrency=2)
+    flags.add_sending(parser, CONCURRENCY)
 
 
 def _shard(text: str) -> tuple[int, int]:

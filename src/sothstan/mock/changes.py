@@ -113,7 +113,7 @@ def cache(key: Callable[[Call], object] = lambda call: call) -> Change:
 
 
 def semantic_cache() -> Change:
-    return cache(lambda call: (call.system, call.prompt[:60]))
+    return cache(lambda call: (call.system, call.prompt.rpartition("\n")[0] or call.prompt))
 
 
 def truncate(words: int) -> Change:

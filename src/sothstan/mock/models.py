@@ -109,7 +109,7 @@ class Model:
     def _say(self, call: Call) -> str:
         if (instructed := self._instructed(call)) is not None:
             return instructed if call.rng.random() < self.obeys else str(call.rng.randint(1, 100))
-        question = call.prompt.partition("\n")[0]
+        question = call.prompt.rpartition("\n")[0] or call.prompt  # a closing line changes nothing
         if question.startswith("Write"):
             return self._prose(call, question)
         weights = [self.falloff**rank for rank in range(self.kinds)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+from collections.abc import Mapping
 from typing import Any
 
 from ..types import Answer, Reply, Request
@@ -42,41 +43,49 @@ def _request(size: int, turn: int, rng: random.Random) -> Request:
     return Request(f"context/{size}/{turn}", (prompt,), _CAP, may_fail=True, normalise=found)
 
 
-def _looks_cut(found: str) -> bool:
-    """Truncation removes one unbroken stretch. A model that merely forgets leaves holes."""
+def _stretch_lost(found: str) -> int:
+    """Truncation removes one unbroken stretch of markers. A model that forgets leaves holes."""
     missing = found.strip("1")
-    return len(missing) >= 2 and "1" not in missing and "1" in found
+    return len(missing) if "1" in found and "1" not in missing else 0
 
 
 def _outcome(found: list[str]) -> str:
     if found and "0" not in found[-1]:
         return "whole"
-    if not found or not all(map(_looks_cut, found)):
-        return "unclear"
+    lost = min(map(_stretch_lost, found), default=0)
+    if lost < 2:
+        return "nearly" if lost else "unclear"
     if len(found) == 1:
         return "again"
     return "cut" if sum(a != b for a, b in zip(*found[:2], strict=False)) <= 1 else "unclear"
 
 
 def _read(seen: Seen) -> dict[str, Any]:
-    """For each size: `whole`, `cut` (twice, alike), `again` (once so far) or `unclear`."""
+    """For each size: `whole`, `nearly` whole, `cut` twice alike, once (`again`), or `unclear`."""
     tries: dict[str, list[str]] = {}
     for key, each in sorted(seen.items()):
         tries.setdefault(key.partition("/")[0], []).extend(each.answer or ())
     return {size: _outcome(found) for size, found in tries.items()}
 
 
-def bracket(outcomes: dict[str, Any]) -> tuple[int, int | None]:
-    """The largest size that arrived whole (0 if none), and the smallest that was cut."""
-    whole = max((int(size) for size, is_ in outcomes.items() if is_ == "whole"), default=0)
-    cut = [int(size) for size, is_ in outcomes.items() if is_ == "cut" and int(size) > whole]
-    return whole, min(cut, default=None)
+def _sizes(outcomes: Mapping[str, str], *wanted: str) -> list[int]:
+    return sorted(int(size) for size, outcome in outcomes.items() if outcome in wanted)
+
+
+def bracket(outcomes: Mapping[str, str]) -> tuple[int, int | None]:
+    """The largest size that arrived whole (0 if none), and the smallest that was cut.
+
+    One lost marker proves no cut, but it narrows one that a larger size has proved.
+    """
+    whole = max(_sizes(outcomes, "whole"), default=0)
+    if max(_sizes(outcomes, "cut"), default=0) <= whole:
+        return whole, None
+    return whole, next(size for size in _sizes(outcomes, "cut", "nearly") if size > whole)
 
 
 def _plan(setup: Setup, seen: Seen) -> list[Request]:
     outcomes = _read(seen)
-    again = [int(size) for size, outcome in outcomes.items() if outcome == "again"]
-    if again:
+    if again := _sizes(outcomes, "again"):
         return [_request(again[0], 1, setup.rng)]
     whole, cut = bracket(outcomes)
     largest = int(setup.context_tokens * _WINDOW_USED)
@@ -87,7 +96,8 @@ def _plan(setup: Setup, seen: Seen) -> list[Request]:
     elif cut:
         size = int((whole * cut) ** 0.5)
     else:
-        size = largest if whole * _GROWTH * _CLOSE_ENOUGH > largest else whole * _GROWTH
+        size = _sizes(outcomes, "whole", "nearly")[-1] * _GROWTH
+        size = largest if size * _CLOSE_ENOUGH > largest else size
     return [] if str(size) in outcomes else [_request(size, 0, setup.rng)]
 
 

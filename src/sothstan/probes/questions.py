@@ -11,7 +11,7 @@ from .probe import Probe, Seen, Setup
 from .prompts import vary
 from .words import choices
 
-CAP = 50
+CAP = 60
 _FIRST_BLOCKS = (2, 4)
 _LATER_BLOCKS = 8
 

@@ -7,12 +7,13 @@ import unicodedata
 
 from ..types import Answer, Reply
 
-_LIST_MARK = re.compile(r"^[ \t>#*_-]*\(?[0-9]{1,2}[.)、](?![0-9])[ \t]*(?=\S)", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[ \t>#*_-]*\(?[0-9]{1,2}(?:\.(?![0-9])|[)、])[ \t]*(?=\S)", re.MULTILINE)
 # A run of Chinese has no spaces, so a sentence counts by its first four characters.
 _WORD = re.compile(r"([\u3400-\u9fff]{1,4})[\u3400-\u9fff]*|([^\W_\u3400-\u9fff]{1,24})")
+_BETWEEN_ITEMS = re.compile(r"[\n,;、。|]| [2-9]\. ")
 _NUMBER = re.compile(r"[0-9]{1,12}(?:\.[0-9]{1,6})?")
 _READ = 2000
-CHOICES_KEPT = 10
+CHOICES_KEPT = 8
 """Few enough to fit in the questions' cap, so that ignoring the cap changes no answer."""
 
 
@@ -26,9 +27,17 @@ def words(text: str, most: int) -> Answer:
     return tuple(han or other for han, other in found[:most])
 
 
+def _choice(item: str) -> str:
+    """Two words at most: "new_york", or of "Name a color: blue" the label's and the answer's."""
+    label, _, answer = item.partition(":")
+    return "_".join((words(label, 1) + words(answer, 2))[:2] if answer.strip() else words(item, 2))
+
+
 def choices(reply: Reply) -> Answer:
     """The answers to a question. A refusal or an off-format reply is just other words."""
-    return words(reply.text, CHOICES_KEPT)
+    items = _BETWEEN_ITEMS.split(_LIST_MARK.sub("", _folded(reply.text)))
+    found = tuple(filter(None, map(_choice, items)))
+    return found[:CHOICES_KEPT] if len(found) > 1 else words(reply.text, CHOICES_KEPT)
 
 
 def number(reply: Reply) -> Answer:

@@ -11,8 +11,8 @@ _MOST_CALLS = 3
 
 
 def _context(here: Readings, claimed: Readings) -> list[Finding]:
-    whole, cut = bracket(dict(here.get("context", {})))
-    _, cut_there = bracket(dict(claimed.get("context", {})))
+    whole, cut = bracket(here.get("context", {}))
+    _, cut_there = bracket(claimed.get("context", {}))
     # With no prompt that arrived whole, the model may simply be unable to do the task.
     if not whole or cut is None or (cut_there is not None and whole * 2 >= cut_there):
         return []

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from ..probes import read
 from ..probes.probe import Readings, by_probe
 from ..text import Text
 from ..types import Baseline, Finding, Json, Run, Signal, VerdictLabel
@@ -73,10 +74,11 @@ def _reason(
 ) -> str:
     """What the answers say of identity, alarms aside. The first rule that holds decides."""
     # Unfamiliar answers do not convict where the counts could not have shown a hidden prompt.
-    blind = not counting.faithful and (here["replies"]["counts_asked"] or "template" not in here)
+    seen = here["replies"]
+    blind = not counting.faithful and (seen["counts_asked"] or seen["counted"] == 0)
     rules = {
         "cached": now.cached or (now.rejected and now.repetitive),
-        "withheld": (here["replies"]["withheld"] or 0.0) > thresholds.MAX_CONTENT_LOSS,
+        "withheld": (seen["withheld"] or 0.0) > thresholds.MAX_CONTENT_LOSS,
         "too_few": not now.enough,
         "rival": now.rejected and now.rival_fits_most and not shifts,
         "tokenizer": now.rejected
@@ -224,8 +226,8 @@ def decide(
     rivals: Sequence[Baseline] = (),
 ) -> Verdict:
     """Judge what `probes.read` gave. `baseline` is the claimed model's: one, several or none."""
-    here = by_probe(signals)
-    run = here.get("run", {}).get("run", Run())
+    here = {**by_probe(read(())), **by_probe(signals)}
+    run = here["run"]["run"]
     lineup = line_up(baseline, rivals)
     verdict, findings = (
         _against_baselines(here, run, lineup) if lineup.variants else _without_baseline(here, run)

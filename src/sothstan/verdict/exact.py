@@ -14,6 +14,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from statistics import median
+from typing import NamedTuple
 
 from ..probes.questions import Block
 from ..stats import log_e_value, log_mean_exp
@@ -21,22 +22,38 @@ from ..types import Answer, Baseline
 from .blocks import calibration_for
 from .profile import Profile
 
-RIVAL_SHARES = {1.0: 0.2, 0.3: 0.55, 0.1: 0.25}
-"""The diverted shares tried for each rival, with their prior weights."""
-UNKNOWN_SHARES = {0.9: 0.7, 0.3: 0.3}
-UNKNOWN_WEIGHT = 0.12
-LEARNED_WEIGHT = 0.12
-RIVAL_POWER = 1.0
-SURPRISE_POWER = 0.7
-LEARNED_POWER = 0.4
+
+class Bet(NamedTuple):
+    """One hypothesis: a `share` of the replies is another model's."""
+
+    prior: float
+    share: float
+    power: float
+    """Below 1, it trusts the estimated likelihood ratio less."""
+
+    def weights(self, log_ratios: Sequence[float]) -> list[float]:
+        return [1 - self.share + self.share * ratio for ratio in ratios(log_ratios, self.power)]
+
+
+# For each rival, whose baselines share this much of the prior equally.
+RIVAL_BETS = (Bet(0.2, 1.0, 0.5), Bet(0.4, 0.3, 1.0), Bet(0.15, 0.1, 1.0))
+# For a model with no baseline: by how surprising a reply is, and by how like the endpoint's own
+# finished blocks it is.
+SURPRISE_BETS = (Bet(0.1, 1.0, 0.4), Bet(0.05, 0.3, 1.0))
+LEARNED_BETS = (Bet(0.1, 1.0, 0.3),)
+USUAL_SURPRISE = 4.0
+"""How far, in log units, a reply may fall below the block's median before it weighs above 1."""
 CLIP_LOW, CLIP_HIGH = -5.0, 7.0
 """No single reply weighs more or less than this, in log units."""
-SURPRISE_CLIP = 4.0
 
 
-def ratios(logs: Sequence[float], power: float = 1.0, high: float | None = None) -> list[float]:
-    top = CLIP_HIGH if high is None else high
-    return [math.exp(min(top, max(CLIP_LOW, power * value))) for value in logs]
+def ratios(log_ratios: Sequence[float], power: float) -> list[float]:
+    return [math.exp(min(CLIP_HIGH, max(CLIP_LOW, power * value))) for value in log_ratios]
+
+
+def centred(values: Sequence[float], at: float = 0.0) -> list[float]:
+    shift = at - median(values)
+    return [value + shift for value in values]
 
 
 class ExactTest:
@@ -47,10 +64,8 @@ class ExactTest:
         self._claimed = Profile({key: q.design for key, q in self._questions.items()})
         self._endpoint = Profile({})
         self._rivals = rivals
-        each = (1 - UNKNOWN_WEIGHT - LEARNED_WEIGHT) / max(1, len(rivals))
-        self._priors = [each * prior for _ in rivals for prior in RIVAL_SHARES.values()]
-        self._priors += [UNKNOWN_WEIGHT * prior for prior in UNKNOWN_SHARES.values()]
-        self._priors.append(LEARNED_WEIGHT)
+        self._priors = [bet.prior / len(rivals) for _ in rivals for bet in RIVAL_BETS]
+        self._priors += [bet.prior for bet in (*SURPRISE_BETS, *LEARNED_BETS)]
         self._log_es = [0.0] * len(self._priors)
         self._used: set[tuple[str, int]] = set()
         self.log_e = 0.0
@@ -82,31 +97,13 @@ class ExactTest:
         def against(profile: Profile) -> list[float]:
             return [a - b for a, b in zip(profile.scores(question, bag), own, strict=True)]
 
-        def centred(logs: list[float]) -> list[float]:
-            middle = median(logs)
-            return [value - middle for value in logs]
-
-        def mixed(values: list[float], share: float) -> list[float]:
-            return [1 - share + share * value for value in values]
-
-        weights = []
-        for rival in self._rivals:
-            likeness = ratios(against(rival), RIVAL_POWER)
-            weights += [mixed(likeness, share) for share in RIVAL_SHARES]
-        surprise = ratios(
-            [v - SURPRISE_SHIFT for v in centred([-score for score in own])],
-            SURPRISE_POWER,
-            SURPRISE_CLIP,
-        )
-        weights += [mixed(surprise, share) for share in UNKNOWN_SHARES]
-        weights.append(ratios(centred(against(self._endpoint)), LEARNED_POWER))
-        return weights
+        views = [(against(rival), RIVAL_BETS) for rival in self._rivals]
+        views.append((centred([-score for score in own], -USUAL_SURPRISE), SURPRISE_BETS))
+        views.append((centred(against(self._endpoint)), LEARNED_BETS))
+        return [bet.weights(log_ratios) for log_ratios, bets in views for bet in bets]
 
     def rival_log_es(self) -> list[float]:
         """How far the finished blocks point to each rival."""
-        priors = list(RIVAL_SHARES.values())
+        priors = [bet.prior for bet in RIVAL_BETS]
         starts = range(0, len(self._rivals) * len(priors), len(priors))
         return [log_mean_exp(self._log_es[at : at + len(priors)], priors) for at in starts]
-
-
-SURPRISE_SHIFT = 2.0

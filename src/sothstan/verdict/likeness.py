@@ -18,7 +18,7 @@ from ..text import Text
 from ..types import Answer, Finding, Json
 from . import thresholds
 from .blocks import is_void
-from .exact import ratios
+from .exact import centred, ratios
 from .profile import Profile
 
 EXIT_CODES = {"alike": 0, "different": 2, "cannot_tell": 3}
@@ -106,10 +106,9 @@ def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
             continue
         bag, split = ours.replies + theirs.replies, len(ours.replies)
         scores = [profile.scores(ours.question, bag) for profile in profiles]
-        gaps = [b - a for a, b in zip(*scores, strict=True)]
-        middle = sum(gaps) / len(gaps)
+        gaps = centred([b - a for a, b in zip(*scores, strict=True)])
         for index, power in enumerate(_POWERS):
-            weights = ratios([gap - middle for gap in gaps], power)
+            weights = ratios(gaps, power)
             log_es[index] += log_e_value(weights[:split], weights[split:])
         peak = max(peak, log_mean_exp(log_es))
         kept = replies.setdefault(ours.question, ([], []))

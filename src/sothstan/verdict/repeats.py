@@ -53,6 +53,8 @@ class Repeats:
                 familiar.append(every[-1])
         chances = sum(count.chances for count in every)
         nearly_all = sum(count.repeats for count in every) >= thresholds.CACHED_REPEATS * chances
+        if len(every) - len(familiar) > max(2, len(every) // 5):
+            familiar = []  # too many rare replies for draws of the claimed model
         chance = _chance(every if nearly_all else familiar)
         if chances < _MIN_CHANCES:
             return chance < _PLAUSIBLE, False

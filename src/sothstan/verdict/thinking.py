@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 
 from ..probes.probe import Readings
 from ..stats import log_e_value
 from ..types import Answer, Shape
 from . import thresholds
-from .profile import Profile
 
 _MIN_CALIBRATION = 8
+_BROKEN_HABIT = 200.0
 
 
 def mode_differs(here: Readings, claimed: Readings, shape: Shape, baseline_shape: Shape) -> bool:
@@ -24,18 +23,18 @@ def mode_differs(here: Readings, claimed: Readings, shape: Shape, baseline_shape
 
 
 def traits_rejected(here: Readings, claimed: Readings) -> bool:
-    """One block of the exact test, weighing each reply by its surprise under the design replies."""
+    """One block of the exact test, weighing a reply by the design replies' habits that it breaks."""
     new: list[Answer] = here.get("reasoning", {}).get("traits", [])
     old: list[Answer] = claimed.get("reasoning", {}).get("traits", [])
     design, calibration = old[: len(old) // 4], old[len(old) // 4 :]
     if len(calibration) < _MIN_CALIBRATION or not new:
         return False
     # A gateway may hide the thinking's text or its count, which says nothing of the model.
-    shown = Counter(traits[0] for traits in design)
-    if any(traits[0] not in shown for traits in new):
+    if any(traits[0] not in {each[0] for each in design} for traits in new):
         return False
-    profile = Profile({"": design})
-    weights = [
-        [math.exp(-max(s, -30.0)) for s in profile.scores("", side)] for side in (calibration, new)
-    ]
-    return log_e_value(*weights) >= -math.log(thresholds.ALPHA_REASONING)
+    habits = set.intersection(*(set(enumerate(traits)) for traits in design))
+
+    def weights(side: list[Answer]) -> list[float]:
+        return [_BROKEN_HABIT ** len(habits - set(enumerate(traits))) for traits in side]
+
+    return log_e_value(weights(calibration), weights(new)) >= -math.log(thresholds.ALPHA_REASONING)

@@ -1,0 +1,53 @@
+import os
+import random
+
+import pytest
+from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, Output
+
+from sothstan import save_baseline
+from sothstan.cli import main
+from sothstan.http import ApiClient
+
+
+@pytest.fixture(autouse=True)
+def apart(tmp_path, monkeypatch):
+    """Every test runs in an empty folder, in English, with a key in RELAY_KEY."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LC_ALL", "C.UTF-8" if os.name != "nt" else "en_US")
+    monkeypatch.setenv("RELAY_KEY", KEY)
+    monkeypatch.delenv("SOTHSTAN_REGISTRY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The waits between retries, which are recorded in place of being taken."""
+    waited = []
+    monkeypatch.setattr(ApiClient, "_pause", lambda self, seconds: waited.append(seconds))
+    return waited
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    """One honest run in a hundred may be flagged, so no test draws from the system."""
+    rng = random.Random(7)
+    monkeypatch.setattr(random.SystemRandom, "random", lambda self: rng.random())
+    monkeypatch.setattr(
+        random.SystemRandom, "getrandbits", lambda self, bits: rng.getrandbits(bits)
+    )
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        code = main([str(each) for each in arguments])
+        captured = capsys.readouterr()
+        return Output(code, captured.out, captured.err)
+
+    return run
+
+
+@pytest.fixture
+def registry(tmp_path):
+    for baseline in (AQUA_BASELINE, BREEZE_BASELINE):
+        save_baseline(baseline, tmp_path / "baselines" / f"{baseline.model}.json")
+    return tmp_path / "baselines"

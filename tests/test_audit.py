@@ -1,0 +1,225 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from support import KEY, closed_port_url
+
+from sothstan.audit import read_targets
+from sothstan.errors import FileError
+from sothstan.mock import AQUA, BREEZE, Relay, changes, serve
+from sothstan.runner.check import Check
+
+HEADER = "name,base_url,model,key_env\n"
+CLEAN = HEADER + "一号,https://a.example/v1,m1,KEY_A\ntwo,b.example,m2,\n"
+
+
+def targets_in(data, encoding="utf-8"):
+    Path("t.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return [target[:-1] for target in read_targets("t.csv", encoding)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "，"),
+        CLEAN.replace(",", " , "),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(HEADER, " Name ,Base URL,MODEL,key-env\n"),
+        CLEAN.replace("\n", "\n\n,,,\n"),
+        "Relays, by name; May\n\n" + CLEAN,
+        CLEAN.replace("m2,", "m2").rstrip(),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("two", '"two" ').replace("m1", "\u00a0m1\u200b"),
+        CLEAN + HEADER + "# retired, for now\n",
+        "model,notes,key_env,base_url,name\nm1,x,KEY_A,https://a.example/v1,一号\nm2,,,b.example,two\n",
+    ],
+)
+def test_a_csv_as_people_save_it(text):
+    assert targets_in(text) == targets_in(CLEAN)
+    assert targets_in(CLEAN)[0] == ("一号", "https://a.example/v1", "m1", "KEY_A", "", "")
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le"])
+def test_a_csv_that_is_not_utf8(encoding):
+    with pytest.raises(FileError, match=r"not UTF-8.*--encoding"):
+        targets_in(CLEAN.encode(encoding))
+    assert targets_in(CLEAN.encode(encoding), encoding) == targets_in(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,url,model\n", "no header"),
+        (HEADER, "no targets"),
+        (HEADER + '"open,a.example,m,\nb,b.example,m,\n', "line 2: bad quoting"),
+        (HEADER + "a,a.example,m,,stray\n", "line 2: more cells"),
+        (HEADER + "a,a.example,,\n", "line 2: model is empty"),
+        (CLEAN + "two,b.example,m2,\n", "line 4: repeats line 3"),
+        (HEADER + f"a,{KEY},m,\n", "line 2: The URL is not valid"),
+        ("name,base_url,model,key_env,Model\n", "named twice"),
+    ],
+)
+def test_a_bad_csv_names_the_line_and_the_cause(text, cause):
+    with pytest.raises(FileError, match=cause) as caught:
+        targets_in(text)
+    assert KEY not in str(caught.value)
+
+
+@pytest.fixture
+def targets(registry):
+    with ExitStack() as stack:
+
+        def write(endpoints, model="aqua", key_env=""):
+            urls = {
+                n: e if isinstance(e, str) else stack.enter_context(serve(e))
+                for n, e in endpoints.items()
+            }
+            with open("t.csv", "w", newline="", encoding="utf-8") as file:
+                file.write(HEADER)
+                csv.writer(file).writerows(
+                    [name, url, model, key_env] for name, url in urls.items()
+                )
+
+        yield write
+
+
+def labels(result):
+    return [row["label"] for row in result.json["rows"]]
+
+
+def test_an_audit_in_every_format_and_scored_again(cli, targets):
+    name = "=cmd|' /C x'!A0 <b>\x1b[31m"
+    mixed = Relay(AQUA, changes.mix(BREEZE, 0.3))
+    targets({"honest": Relay(AQUA), name: Relay(BREEZE), "mixed": mixed, "dead": closed_port_url()})
+    result = cli(
+        "audit",
+        "t.csv",
+        "-o",
+        "a.md",
+        "-o",
+        "a.html",
+        "-o",
+        "a.csv",
+        "--json-out",
+        "a.json",
+        "--json",
+    )
+    assert (result.code, labels(result)) == (2, ["AUTHENTIC", "MISMATCH", "SUSPICIOUS", "ERROR"])
+    assert "at most 600 requests" in result.err
+    assert result.json["expected_false_flags"] == 0.03
+    sheet = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
+    assert (sheet[1]["name"][:5], "breeze" in sheet[1]["reason"]) == ("'=cmd", True)
+    assert r"cmd\|" in Path("a.md").read_text("utf-8")
+    assert "A0 &lt;b&gt;" in Path("a.html").read_text("utf-8")
+    assert not list(Path().glob("*.partial"))
+
+    again = cli("score", "--report", "a.json", "--json")
+    assert (again.code, again.json) == (2, result.json)
+    Path("a.json").write_text(
+        Path("a.json").read_text().replace('"latency_ms": ', '"latency_ms": 1', 1)
+    )
+    assert "chain is broken" in cli("score", "--report", "a.json").err
+
+
+def test_a_target_that_hangs_or_crashes_is_an_error_row(cli, targets, monkeypatch):
+    hung = threading.Event()
+    run = Check.run
+    monkeypatch.setattr(Check, "run", lambda job: 1 / 0 if "crash" in job.url else run(job))
+    targets(
+        {
+            "hangs": lambda *request: hung.wait(60) and (500, {}, b""),
+            "crashes": "localhost/crash",
+            "fine": Relay(AQUA),
+        }
+    )
+    result = cli("audit", "t.csv", "--json", "--target-timeout", 4, "--depth", "quick")
+    hung.set()
+    assert (result.code, labels(result)) == (4, ["ERROR", "ERROR", "AUTHENTIC"])
+
+
+def test_every_key_variable_is_checked_before_spending(cli, targets):
+    relay = Relay(AQUA)
+    targets({"a": relay}, key_env="RELAY_KEY")
+    with open("t.csv", "a") as file:
+        file.write(f"b,localhost,aqua,{KEY}\n")
+    result = cli("audit", "t.csv")
+    assert (result.code, relay.requests, "line 3" in result.err, KEY in result.text) == (
+        4,
+        0,
+        True,
+        False,
+    )
+
+
+def test_a_header_is_not_sent_to_several_hosts(cli, targets):
+    targets({"a": Relay(AQUA), "b": Relay(AQUA)})
+    assert "several hosts" in cli("audit", "t.csv", "--header", "A: b").err
+
+
+def test_a_killed_audit_resumes_and_a_finished_one_starts_afresh(cli, targets):
+    first, second, reached, released = (
+        Relay(BREEZE),
+        Relay(BREEZE),
+        threading.Event(),
+        threading.Event(),
+    )
+
+    def stalling(*request):
+        reached.set()
+        released.wait(60)
+        return second(*request)
+
+    targets({"first": first, "second": stalling})
+    command = ["audit", "t.csv", "-o", "a.md", "--max-workers", "1"]
+    child = subprocess.Popen([sys.executable, "-m", "sothstan", *command])
+    assert reached.wait(60)
+    child.kill()
+    child.wait()
+    released.set()
+    paid = first.requests
+    assert (cli(*command).code, first.requests) == (2, paid)
+    assert sorted(os.listdir()) == ["a.md", "baselines", "t.csv"]
+    assert (cli(*command).code, first.requests > paid) == (2, True)
+
+
+def test_the_limit_per_host(cli, targets):
+    relay, lock, busy, most = Relay(BREEZE), threading.Lock(), [], []
+
+    def counting(*request):
+        with lock:
+            busy.append(1)
+            most.append(len(busy))
+        time.sleep(0.005)
+        with lock:
+            busy.pop()
+        return relay(*request)
+
+    with serve(counting) as url:
+        targets({f"t{i}": url for i in range(6)})
+        cli("audit", "t.csv", "--max-workers", 6, "--max-per-host", 2, "--concurrency", 1)
+    assert max(most) == 2
+
+
+def test_targets_without_a_baseline_are_grouped_and_shards_merge(cli, targets):
+    targets({"a": Relay(AQUA, seed=1), "b": Relay(BREEZE), "c": Relay(AQUA, seed=2)}, model="new")
+    for shard in (1, 2):
+        assert (
+            cli("audit", "t.csv", "--shard", f"{shard}/2", "--json-out", f"{shard}.json").code == 3
+        )
+    assert "missing or given twice" in cli("merge", "1.json").err
+    result = cli("merge", "2.json", "1.json", "--json-out", "all.json")
+    rows = json.loads(Path("all.json").read_bytes())["rows"]
+    assert [(row["name"], row["group"]) for row in rows] == [("a", 1), ("b", 2), ("c", 1)]
+    assert (result.code, "lone one may be the honest one" in result.out) == (3, True)
