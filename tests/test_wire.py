@@ -101,7 +101,8 @@ def test_any_json_is_a_reply_or_a_fault(api, stream):
 
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
 def test_sse_framing(ending):
-    body = b': PING\n\nevent: x\ndata: {"a":\ndata: 1}\n\ndata:{"b": 2}\ndata: {"c": 3}\n\n{\n "error": 4\n}\n'
+    body = b': PING\n\nevent: x\ndata: {"a":\ndata: 1}\n\ndata:{"b": 2}\ndata: {"c": 3}\n\n'
+    body += b'{\n "error": 4\n}\n'
     assert sse.parse(body.replace(b"\n", ending)) == [{"a": 1}, {"b": 2}, {"c": 3}, {"error": 4}]
 
 

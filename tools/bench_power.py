@@ -145,6 +145,22 @@ def rank_tasks() -> Iterable[str]:
     )
 
 
+def twins() -> Iterable[str]:
+    """Nearest siblings that all of the data cannot tell apart, by a permutation test at 5%."""
+    rng = random.Random(0)
+    for model, (nearest, *_) in _population.siblings.items():
+        ours, theirs = _population.models[model], _population.models[nearest]
+        pairs = [(ours[cell], theirs[cell]) for cell in sorted(ours.keys() & theirs.keys())]
+        observed = sum(jensen_shannon(*pair) for pair in pairs)
+        as_far = 0
+        for _ in range(99):
+            shuffled = [(rng.sample(a + b, len(a + b)), len(a)) for a, b in pairs]
+            as_far += sum(jensen_shannon(s[:n], s[n:]) for s, n in shuffled) >= observed
+        if as_far >= 5:
+            yield f"{model} and {nearest}: p = {(1 + as_far) / 100}"
+    yield f"of {len(_population.siblings)} claimed models"
+
+
 def main() -> None:
     every = [*CASES, *COMPARE_CASES]
     parser = argparse.ArgumentParser(
@@ -163,6 +179,9 @@ def main() -> None:
         "--history", action="store_true", help="simulate --trials years of daily checks"
     )
     other.add_argument("--tasks", action="store_true", help="rank the tasks")
+    other.add_argument(
+        "--twins", action="store_true", help="list siblings that nothing tells apart"
+    )
     args = parser.parse_args()
     _load(args.data)
     if not _population.siblings:
@@ -174,8 +193,8 @@ def main() -> None:
             rows = [(name, index, *more) for index in range(args.trials or trials)]
             return list(pool.map(function, *zip(*rows, strict=True), chunksize=5))
 
-        if args.tasks:
-            print(*rank_tasks(), sep="\n")
+        if args.tasks or args.twins:
+            print(*(rank_tasks() if args.tasks else twins()), sep="\n")
         elif args.history:
             years, swaps = (
                 run(_raises_alarm, "honest", 79, 365),

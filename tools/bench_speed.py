@@ -69,7 +69,8 @@ def check(args: argparse.Namespace) -> Iterator[str]:
     runs = sorted(timed([*OURS, "check", "{url}", "--model", "aqua"], LATENCY) for _ in range(3))
     ours = runs[1]
     floor = ours.requests * LATENCY / sothstan.runner.Options.concurrency
-    yield f"check: {ours.seconds:.2f} s for {ours.requests} requests, {ours.seconds / floor:.2f} times the floor"
+    ratio = ours.seconds / floor
+    yield f"check: {ours.seconds:.2f} s for {ours.requests} requests, {ratio:.2f} times the floor"
     if args.peer:
         Path("peer").mkdir()
         for model in (AQUA, BREEZE):
@@ -115,9 +116,9 @@ def audit(args: argparse.Namespace) -> Iterator[str]:
 
 def scale(args: argparse.Namespace) -> Iterator[str]:
     for targets in (100, 1000):
-        run, authentic = _audit(targets, 0)
+        run, _ = _audit(targets, 0)
         each = 1000 * run.seconds / targets
-        yield f"audit of {targets}, no latency: {each:.0f} ms a target, {run.megabytes:.0f} MB ({authentic} AUTHENTIC)"
+        yield f"audit of {targets}, no latency: {each:.0f} ms a target, {run.megabytes:.0f} MB"
 
 
 def judge(args: argparse.Namespace) -> Iterator[str]:
@@ -136,7 +137,8 @@ def judge(args: argparse.Namespace) -> Iterator[str]:
             started = time.process_time()
             sothstan.decide(signals, replace(claimed), fresh)
             seconds.append(time.process_time() - started)
-        yield f"judging {report['verdict']['replies']} replies against {count} rivals: {median(seconds):.2f} s of CPU"
+        replies = report["verdict"]["replies"]
+        yield f"judging {replies} replies against {count} rivals: {median(seconds):.2f} s of CPU"
 
 
 def main() -> None:

@@ -176,7 +176,8 @@ def row(name: str, reports: list[Report], met: bool) -> str:
     requests = sorted(report["budget"]["requests_used"] for report in reports)
     span = str(requests[0]) if requests[0] == requests[-1] else f"{requests[0]} to {requests[-1]}"
     found = counted([f"`{kind}`" for report in reports for kind in alarms(report)])
-    return f"| `{name}` | {counted(list(map(label, reports)))} | {found} | {span} | {'yes' if met else 'NO'} |"
+    results = counted(list(map(label, reports)))
+    return f"| `{name}` | {results} | {found} | {span} | {'yes' if met else 'NO'} |"
 
 
 def main() -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import UsageError
 from ..probes import PROBES
+from ..probes.precision import REPEATS
 from ..probes.probe import DEFAULT_WINDOW, Setup
 from ..probes.questions import block_requests, read_blocks
 from ..text import Text
@@ -24,6 +26,8 @@ _NEED_REFERENCE = ("token_count", "reasoning", "errors", "precision", "juice")
 _RESERVE = 0.06
 """The share of the requests kept back for retries and for probes' second looks."""
 _BRIEF_BELOW = 80
+_TOO_FEW = Text("too few requests allowed", "请求预算不够")
+_MOST_TELLING = "precision cache juice integrity override context tools template token_count reasoning limits errors".split()
 
 
 def no_baseline(model: str, known: Sequence[Baseline]) -> UsageError:
@@ -94,7 +98,7 @@ class Check(Job):
         usable = self._comparable(wanted, lead)
         self._probes, left = divide_requests(usable, setup, requests)
         crowded_out = [name for name in usable if name not in ("questions", *self._probes)]
-        self.notices += _skipped(crowded_out, Text("too few requests allowed", "请求预算不够"))
+        self.notices += _skipped(crowded_out, _TOO_FEW)
         self.plan.update({name: PROBES[name].usual_requests(setup) for name in self._probes})
         if "questions" in usable:
             self.plan["questions"] = left
@@ -135,7 +139,8 @@ class Check(Job):
         """Ask until the planner stops, and say whether a rival plainly took the model's place."""
         examination = Examination(self.lineup.variants, self.lineup.rivals)
         share = DEPTHS[self.options.depth].share
-        planner = Planner(examination, self.plan["questions"], share, self._for_history)
+        spare = self.plan.total() - self.plan["questions"] - len(self.session.observations)
+        planner = Planner(examination, self.plan["questions"], share, self._for_history, spare // 2)
         prompts = {question.id: question.prompt for question in self.lineup.variants[0].questions}
         while asks := planner.next_round(self.budget.requests_left):
             requests = [
@@ -161,9 +166,24 @@ class Check(Job):
             spared = [n for n in self._probes if n not in (*first, *rest)]
             why = Text("the answers had already decided", "提问的结果已经足以下结论")
             self.notices += _skipped(spared, why)
+        rest = self._affordable(rest)
         # The long prompts go last, so that they cannot use up the others' tokens.
         self.session.run_probes([name for name in rest if name != "context"], self.setup)
         self.session.run_probes([name for name in rest if name == "context"], self.setup)
+
+    def _affordable(self, probes: Sequence[str]) -> list[str]:
+        """Retries and further questions may have eaten into the other probes' requests."""
+        left = self.budget.requests_left
+        done = Counter(each.probe for each in self.session.observations)
+        kept = []
+        for name in sorted(probes, key=_MOST_TELLING.index):
+            cost = self.plan[name] - done[name] + (REPEATS if name == "precision" else 0)
+            if cost <= left:
+                kept.append(name)
+                left -= cost
+        crowded_out = [name for name in probes if name not in kept and not done[name]]
+        self.notices += _skipped(crowded_out, _TOO_FEW)
+        return kept
 
     def run(self) -> Result:
         return judge(

@@ -13,7 +13,7 @@ from . import thresholds
 # A diverted reply is worth about (n + m) / m, so the first block is small and rich: it decides
 # a plain swap at once, and leaves most of a good question's calibration for later.
 CALIBRATION = (13, 14, 18)
-_LARGEST = 8
+_LARGEST = 6
 
 
 class Stage(NamedTuple):

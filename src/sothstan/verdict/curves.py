@@ -55,10 +55,12 @@ def fit(
     stray = max(abs(y - slope * x - intercept) for x, y in zip(xs, ys, strict=True))
     if varying and gaps[-1] - gaps[0] <= _JITTER and abs(slope - 1) < thresholds.MARKUP:
         return Fit("same", offsets=(median_low(gaps),))
-    if slope > 0.1 and stray <= (_JITTER * slope if varying and slope > 1 else 1):
+    on_a_line = slope > 0.1 and stray <= (_JITTER * slope if varying and slope > 1 else 1)
+    two_offsets = hits + common[1][1] >= _ALMOST_ALL * len(keys)
+    if on_a_line and (abs(slope - 1) >= thresholds.MARKUP or not two_offsets):
         return Fit("scaled", slope, (round(intercept / slope),))
 
-    if hits + common[1][1] >= _ALMOST_ALL * len(keys):
+    if two_offsets:
         return Fit("channels", offsets=(offset, common[1][0]))
     clusters = _clusters(gaps)
     if 1 < len(clusters) <= _MOST_CHANNELS and all(c[-1] - c[0] <= _JITTER for c in clusters):

@@ -22,6 +22,8 @@ from ..types import Answer, Baseline
 from .blocks import calibration_for
 from .profile import Profile
 
+CLIP = 5.0
+
 
 class Bet(NamedTuple):
     """One hypothesis: a `share` of the replies is another model's."""
@@ -30,25 +32,34 @@ class Bet(NamedTuple):
     share: float
     power: float
     """Below 1, it trusts the estimated likelihood ratio less."""
+    most: float = CLIP
+    """No reply's ratio is taken to be higher than this, in log units."""
 
     def weights(self, log_ratios: Sequence[float]) -> list[float]:
-        return [1 - self.share + self.share * ratio for ratio in ratios(log_ratios, self.power)]
+        return [
+            1 - self.share + self.share * ratio
+            for ratio in ratios(log_ratios, self.power, self.most)
+        ]
 
 
 # For each rival, whose baselines share this much of the prior equally.
-RIVAL_BETS = (Bet(0.2, 1.0, 0.5), Bet(0.4, 0.3, 1.0), Bet(0.15, 0.1, 1.0))
+# The capped bet is for a claimed model that now and then answers like the rival itself.
+RIVAL_BETS = (
+    Bet(0.15, 1.0, 0.5),
+    Bet(0.3, 0.3, 1.0),
+    Bet(0.22, 0.3, 1.0, 1.8),
+    Bet(0.08, 0.1, 1.0),
+)
 # For a model with no baseline: by how surprising a reply is, and by how like the endpoint's own
 # finished blocks it is.
-SURPRISE_BETS = (Bet(0.1, 1.0, 0.4), Bet(0.05, 0.3, 1.0))
-LEARNED_BETS = (Bet(0.1, 1.0, 0.3),)
+SURPRISE_BETS = (Bet(0.15, 1.0, 0.3), Bet(0.05, 0.3, 1.0))
+LEARNED_BETS = (Bet(0.1, 1.0, 0.2),)
 USUAL_SURPRISE = 4.0
 """How far, in log units, a reply may fall below the block's median before it weighs above 1."""
-CLIP_LOW, CLIP_HIGH = -5.0, 7.0
-"""No single reply weighs more or less than this, in log units."""
 
 
-def ratios(log_ratios: Sequence[float], power: float) -> list[float]:
-    return [math.exp(min(CLIP_HIGH, max(CLIP_LOW, power * value))) for value in log_ratios]
+def ratios(log_ratios: Sequence[float], power: float, most: float = CLIP) -> list[float]:
+    return [math.exp(min(most, max(-CLIP, power * value))) for value in log_ratios]
 
 
 def centred(values: Sequence[float], at: float = 0.0) -> list[float]:

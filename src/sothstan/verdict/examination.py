@@ -37,6 +37,8 @@ class Standing:
     standing_rivals: tuple[str, ...]
     rare_share: float
     """The share of replies that the claimed model almost never gives."""
+    rare_for_rival: float
+    rare_for_both: float
     repetitive: bool
     """Replies repeat as a cache's would, and no model at hand is known to be that consistent."""
     cached: bool
@@ -55,7 +57,7 @@ class Standing:
 
     @property
     def rival_fits_most(self) -> bool:
-        if self.share is None:
+        if self.share is None or self.rare_for_rival > thresholds.MISFITS:
             return False
         settled = self.replies >= thresholds.SETTLED_REPLIES
         return self.share.low > thresholds.MOST or (
@@ -73,8 +75,7 @@ class Standing:
         """Some replies are the runner-up's, and the others are still the claimed model's."""
         if not (self.rejected and self.share and 0 < self.share.low <= self.share.high < 1):
             return False
-        strangers = self.rare_share - self.share.estimate
-        return strangers <= thresholds.MIXED_STRANGERS * (1 - self.share.estimate)
+        return self.rare_for_both <= thresholds.MISFITS
 
 
 class _Variant:
@@ -127,11 +128,10 @@ class Examination:
         best = min(self._variants, key=lambda v: (max(v.test.peak, threshold), v.test.log_e))
         replies = sum(len(block.replies) for block in self.blocks)
         shares = {rivalry: rivalry.tally.share() for rivalry in best.rivalries}
-        # A rival shown to get some of the requests comes first. A swap is often like several
-        # rivals at once, and then the likelihood of the replies decides.
+        # Replies are often like several rivals at once, and then their likelihood decides.
         nearest = max(
             shares,
-            key=lambda r: (min(shares[r].low, thresholds.MOST / 2), -r.margin),
+            key=lambda r: (True, r.as_mix) if shares[r].low > 0 else (False, -r.margin),
             default=None,
         )
         repetitive, cached = self._repeats.judge(best.fitted, nearest.rival if nearest else None)
@@ -148,6 +148,8 @@ class Examination:
             could_miss=max((share.high for share in shares.values()), default=None),
             standing_rivals=tuple(sorted({r.baseline.model for r in shares if not r.ruled_out})),
             rare_share=best.rare / replies if replies else 0.0,
+            rare_for_rival=nearest.rare / replies if nearest and replies else 0.0,
+            rare_for_both=nearest.strangers / replies if nearest and replies else 0.0,
             repetitive=repetitive,
             cached=cached,
         )

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ..probes.questions import Block
 from ..types import Answer, Baseline
 from .fitted import fitted
+from .profile import places
 
 
 def _mean_log_likelihood(
@@ -16,7 +17,7 @@ def _mean_log_likelihood(
 ) -> float:
     profile = fitted(baseline).profile
     total = 0.0
-    for (index, word), times in Counter(p for reply in replies for p in enumerate(reply)).items():
+    for (index, word), times in Counter(p for reply in replies for p in places(reply)).items():
         counts, size = profile.words_at(question, index)
         total += times * math.log((counts.get(word, 0) + 0.5) / (size + 0.5 * kinds[index]))
     return total / len(replies)
@@ -32,7 +33,7 @@ def match(blocks: Sequence[Block], baselines: Sequence[Baseline]) -> dict[str, f
     totals = [0.0] * len(baselines)
     for question, ours in replies.items():
         every = (reply for b in baselines for reply in fitted(b).questions[question].replies)
-        vocabulary = {place for reply in {*ours, *every} for place in enumerate(reply)}
+        vocabulary = {place for reply in {*ours, *every} for place in places(reply)}
         kinds = Counter(index for index, _ in vocabulary)
         for at, baseline in enumerate(baselines):
             totals[at] += _mean_log_likelihood(baseline, question, ours, kinds) / len(replies)

@@ -18,12 +18,12 @@ from .profile import Profile
 
 ROUND = 8
 """Requests a round. Fixed, so that concurrency has no effect on a verdict."""
-LATER_BLOCK = 0.6
+LATER_BLOCK = 0.7
 """What a question's next block is worth, relative to its last."""
 ENOUGH = 6.0
 """Separation, in log units a reply, beyond which a question tells two models apart no better."""
 _MIXED_REPLIES = 20
-CALM = 0.0
+_NEARLY_ALL = 0.9
 
 
 class Ask(NamedTuple):
@@ -34,9 +34,16 @@ class Ask(NamedTuple):
 
 class Planner:
     def __init__(
-        self, examination: Examination, budget: int, share: float, for_history: bool = False
+        self,
+        examination: Examination,
+        budget: int,
+        share: float,
+        for_history: bool = False,
+        spare: int = 0,
     ) -> None:
-        """Spend at most `budget` requests on excluding a diverted share above `share`."""
+        """Spend at most `budget` requests on excluding a diverted share above `share`, and up to
+        `spare` more if the evidence then points against the claim without having rejected it."""
+        self._spare = spare
         self._examination = examination
         self._left = budget
         self._share = share
@@ -48,11 +55,6 @@ class Planner:
             for key, sizes in self._sizes.items():
                 del sizes[len(stages(fitted(variant).questions[key])) :]
         self._separations = self._measure_separations()
-
-    @property
-    def capacity(self) -> int:
-        """The most new replies that the baseline has calibration replies for."""
-        return sum(map(sum, self._sizes.values()))
 
     def _measure_separations(self) -> list[dict[str, float]]:
         """For each rival and question, the mean log likelihood ratio of the rival's replies."""
@@ -78,8 +80,11 @@ class Planner:
 
     def next_round(self, most: int | None = None) -> list[Ask]:
         """The next blocks, of at most `most` requests together. Empty when it is time to stop."""
-        if self._finished(self._examination.standing()):
+        now = self._examination.standing()
+        if self._finished(now):
             return []
+        if self._left < ROUND and now.log_e > 0 and not now.rejected:
+            self._left, self._spare = self._left + self._spare, 0
         room = self._left if most is None else min(self._left, most)
         worth = self._worth()
         open_questions = [
@@ -109,10 +114,13 @@ class Planner:
         if not now.rejected:
             cleared = not now.standing_rivals and (now.could_miss or 0.0) <= self._share
             # With no rival there is no share to bound, so ask as many as a clear one would take.
-            return cleared and now.log_e < CALM and now.replies * self._share >= 3
+            return cleared and now.log_e < 0 and now.replies * self._share >= 3
         if now.peak < self._peak_wanted:
             return False
-        if now.rival_fits_most or now.mostly_rare or now.replies >= thresholds.SETTLED_REPLIES:
+        if now.rival_fits_most or now.mostly_rare:
             return True
-        could_be_most = max(now.rare_share, now.share.estimate if now.share else 0.0)
-        return now.mixed and now.replies >= _MIXED_REPLIES and could_be_most <= thresholds.MOST
+        if now.share and now.share.high > _NEARLY_ALL and now.share.low > 0:
+            return False  # a swap and a mix are both still possible
+        if now.mixed and now.rare_share <= thresholds.MOST:
+            return now.replies >= _MIXED_REPLIES
+        return now.replies >= thresholds.SETTLED_REPLIES

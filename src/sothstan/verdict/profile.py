@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 
 from ..types import Answer
@@ -15,8 +16,18 @@ from ..types import Answer
 _END = ""  # stands after a reply's last word, so that its length counts as one more answer
 NEW_WORD = 0.01
 """The chance given to a word that the model has never used."""
-NOVELTY = 0.7
+FLAT = 0.03
+"""Added at each position, so that one rare word cannot outweigh the rest of a reply."""
+NOVELTY = 1.0
 """Weight of the next broader estimate, for each distinct word seen (after Witten and Bell)."""
+
+
+@lru_cache(maxsize=2**15)
+def places(answer: Answer) -> tuple[tuple[int, str], ...]:
+    """What is modelled of a reply. A habit of labelling answers ("color_blue") counts once,
+    where it would otherwise count at every position and drown the answers themselves."""
+    label = answer[0].rpartition("_")[0] + ":" if answer else ":"
+    return tuple(enumerate((label, *(item.rpartition("_")[2] for item in answer), _END)))
 
 
 def _blend(counts: Counter[str], total: int, word: str, broader: float, own: int) -> float:
@@ -69,7 +80,7 @@ class Profile:
         self._change(question, answers, -1)
 
     def _change(self, question: str, answers: Iterable[Answer], sign: int) -> None:
-        rows = [(*answer, _END) for answer in answers]
+        rows = [[word for _, word in places(answer)] for answer in answers]
         positions = self._positions.setdefault(question, [])
         for index in range(max(map(len, rows), default=0)):
             if index == len(positions):
@@ -95,7 +106,7 @@ class Profile:
         scores = []
         for answer in answers:
             score = 0.0
-            for place in enumerate((*answer, _END)):
+            for place in places(answer):
                 value = known.get(place)
                 if value is None:
                     value = known[place] = self._log_chance(question, *place, own)
@@ -110,6 +121,3 @@ class Profile:
             chance = _blend(tally.counts, tally.total, word, chance, own)
         tally = positions[index] if index < len(positions) else _EMPTY
         return math.log(_blend(tally.counts, tally.total, word, chance + FLAT, own))
-
-
-FLAT = 0.01

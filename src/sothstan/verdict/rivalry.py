@@ -13,7 +13,7 @@ from .exact import ratios
 from .fitted import Fitted, fitted
 from .share import ShareTally
 
-LIKE_MARGIN = 0.5
+LIKE_MARGIN = 1.0
 """A reply is rival-like if it fits the rival, and better than the claim by this in log units."""
 RATE_PRIOR = 0.3
 
@@ -34,6 +34,12 @@ class Rivalry:
         self.tally = ShareTally()
         self.margin = 0.0
         """The log likelihood ratio of all replies, claimed model over rival."""
+        self.as_mix = 0.0
+        """The same for a mix of the two over the claimed model alone."""
+        self.rare = 0
+        """Replies that the rival almost never gives."""
+        self.strangers = 0
+        """Replies that neither model does."""
         self.ruled_out = False
         self._log_e = 0.0
         self._known: dict[str, tuple[list[float], float, float]] = {}
@@ -59,7 +65,13 @@ class Rivalry:
         like = _count_like(as_rival, as_claimed, self.rival.fit_floor(block.question))
         self.tally.add(like, len(block.replies) - like, if_rival, if_claimed)
         new = [c - r for c, r in zip(as_claimed, as_rival, strict=True)]
+        ours, rivals = (model.rare_below(block.question) for model in (self._claimed, self.rival))
+        self.rare += sum(r < rivals for r in as_rival)
+        self.strangers += sum(
+            r < rivals and c < ours for c, r in zip(as_claimed, as_rival, strict=True)
+        )
         self.margin += sum(new)
+        self.as_mix += sum(math.log(0.7 + 0.3 * math.exp(min(-gap, 50.0))) for gap in new)
         if not self.ruled_out:
             self._test_rival(block, theirs, new)
 

@@ -23,7 +23,7 @@ def mode_differs(here: Readings, claimed: Readings, shape: Shape, baseline_shape
 
 
 def traits_rejected(here: Readings, claimed: Readings) -> bool:
-    """One block of the exact test, weighing a reply by the design replies' habits that it breaks."""
+    """One block of the exact test, weighing a reply by the design's habits that it breaks."""
     new: list[Answer] = here.get("reasoning", {}).get("traits", [])
     old: list[Answer] = claimed.get("reasoning", {}).get("traits", [])
     design, calibration = old[: len(old) // 4], old[len(old) // 4 :]

@@ -34,15 +34,15 @@ MAX_CONTENT_LOSS = _publish(
 
 SHARE_MISS = _publish("share_miss", 0.05, "Chance that the share's interval misses")
 MOST = _publish("most", 0.5, "A rival fits most replies if its share's lower end is above this")
-MOST_ESTIMATE = _publish("most_estimate", 0.75, "Or if its estimate reaches this, once settled")
+MOST_ESTIMATE = _publish("most_estimate", 0.7, "Or if its estimate reaches this, once settled")
 SETTLED_REPLIES = _publish("settled_replies", 32, "Replies that settle a rejected claim")
-MIXED_STRANGERS = _publish(
-    "mixed_strangers", 0.35, "In a mix, the most of the other replies that may be rare ones"
+MISFITS = _publish(
+    "misfits", 0.2, "The most replies that may be rare for a rival that fits (in a mix, for both)"
 )
 FLOOR_QUANTILE = _publish(
     "floor_quantile", 0.05, "A reply is rare if only this share of the baseline's are less likely"
 )
-FLOOR_SHARE = _publish("floor_share", 0.85, "Share of rare replies that crosses the hard floor")
+FLOOR_SHARE = _publish("floor_share", 0.9, "Share of rare replies that crosses the hard floor")
 FLOOR_REPLIES = _publish("floor_replies", 32, "Replies needed to cross the hard floor")
 STRONG_MATCH_REPLIES = _publish(
     "strong_match_replies", 0.9, "Share of planned replies needed for `strong_match`"
