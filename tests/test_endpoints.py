@@ -230,6 +230,15 @@ def test_another_tokenizer_is_an_alarm_alone_and_a_mismatch_with_other_answers()
     assert (label(both), both.verdict.reason) == ("MISMATCH", "tokenizer")
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_pool_of_channels_that_count_in_three_ways_is_no_other_tokenizer(seed):
+    pool = (
+        changes.sometimes(0.5, changes.inject("Be brief and polite at all times.")),
+        changes.sometimes(0.6, changes.recount(changes.by_character_class)),
+    )
+    assert label(check(*pool, served=STRANGER, seed=seed)) == "SUSPICIOUS"
+
+
 def test_two_templates_alone_are_several_channels():
     result = check(changes.mix(replace(AQUA, template=5), 0.5))
     assert (label(result), kinds(result)) == ("AUTHENTIC", {"several_channels"})

@@ -108,10 +108,15 @@ def run(names: Sequence[str], seed: int) -> str:
     """Every twenty-five runs share their baselines."""
     claimed, rival = baselines(seed // 25)
     relay = Relay(prompt_sensitive, *(CHANGES[name].make() for name in names), seed=-1 - seed)
-    options = {"probes": list(PROBES), "context_tokens": 2000, "concurrency": 1, "retries": 0}
+
+    def impatient(*request):
+        status, headers, body = relay(*request)
+        return status, {**headers, "retry-after": "0"}, body
+
+    options = {"probes": list(PROBES), "context_tokens": 2000, "concurrency": 1}
     try:
         result = sothstan.verify(
-            URL, "aqua", claimed, [rival], transport=relay, rng=random.Random(seed), **options
+            URL, "aqua", claimed, [rival], transport=impatient, rng=random.Random(seed), **options
         )
     except sothstan.ApiError:
         return "ERROR"

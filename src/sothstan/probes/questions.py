@@ -29,6 +29,14 @@ def block_size(stage: int) -> int:
     return _FIRST_BLOCKS[stage] if stage < len(_FIRST_BLOCKS) else _LATER_BLOCKS
 
 
+def block_sizes(samples: int) -> list[int]:
+    """The blocks that make up so many replies to one question."""
+    sizes: list[int] = []
+    while sum(sizes) < samples:
+        sizes.append(min(samples - sum(sizes), block_size(len(sizes))))
+    return sizes
+
+
 def block_requests(prompt: str, stage: int, size: int, rng: random.Random) -> list[Request]:
     stem = f"questions/{text_id(prompt)}/{stage}"
     return [
@@ -45,14 +53,12 @@ def _plan(setup: Setup, seen: Seen) -> list[Request]:
     """`samples` replies to each question. A check has `verdict.planner` choose instead."""
     if setup.collecting:
         return [r for prompt in setup.prompts for r in _until_enough(prompt, setup, seen)]
-    requests: list[Request] = []
-    stage, left = 0, setup.samples
-    while left > 0:
-        size = min(left, block_size(stage))
-        for prompt in setup.prompts:
-            requests += block_requests(prompt, stage, size, setup.rng)
-        stage, left = stage + 1, left - size
-    return requests
+    return [
+        request
+        for stage, size in enumerate(block_sizes(setup.samples))
+        for prompt in setup.prompts
+        for request in block_requests(prompt, stage, size, setup.rng)
+    ]
 
 
 def _until_enough(prompt: str, setup: Setup, seen: Seen) -> list[Request]:

@@ -26,6 +26,7 @@ _COLUMNS = (
     "tokens_used",
     "chain_head",
 )
+_TARGET = Text("Target", "目标")
 _MODEL = Text("Model", "模型")
 
 
@@ -77,11 +78,10 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
     ]
     table = Table(
         [
-            Text("Target", "目标"),
+            _TARGET,
             _MODEL,
             Text("Verdict", "结论"),
-            Text("Requests", "请求数"),
-            CHAIN,
+            Text("Requests / tokens", "请求 / token"),
             Text("Reason", "原因"),
         ],
         [
@@ -89,12 +89,15 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
                 r["name"],
                 r["model"],
                 r["label"],
-                str(r["requests_used"]),
-                r["chain_head"][:12],
+                f"{r['requests_used']} / {r['tokens_used']:,}",
                 text_from_json(r["reason"]),
             ]
             for r in rows
         ],
+    )
+    heads = Facts(
+        [(row["name"], f"{row['url']} {row['chain_head']}") for row in rows],
+        Text("Each target's address and chain head", "各目标的地址和哈希链头"),
     )
     size = f"{len(rows)}" if len(rows) == audit["targets"] else f"{len(rows)}/{audit['targets']}"
     date = audit["date"][:16].replace("T", " ")
@@ -103,7 +106,7 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
         Text(f"Audit of {size} targets ({date} UTC)", f"{size} 个目标的审计（{date} UTC）"),
         ", ".join(f"{counts[label]} {label}" for label in present),
         [table, *_groups(rows), Facts(facts)],
-        [CANNOT_SHOW],
+        [heads, CANNOT_SHOW],
     )
 
 

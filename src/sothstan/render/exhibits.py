@@ -44,7 +44,9 @@ def _share(verdict: Json) -> list[Figure]:
 
 def _commonest(replies: Sequence[Answer], place: int, most: int) -> str:
     words = Counter(reply[place] for reply in replies if len(reply) > place)
-    return ", ".join(f"{word} {n / len(replies):.0%}" for word, n in words.most_common(most)) or "-"
+    return (
+        ", ".join(f"{word} ({n / len(replies):.0%})" for word, n in words.most_common(most)) or "-"
+    )
 
 
 def _answers(here: Readings, models: dict[str, Baseline]) -> list[Table]:
@@ -79,7 +81,7 @@ def _answers(here: Readings, models: dict[str, Baseline]) -> list[Table]:
 
 
 def _tokens(here: Readings, models: dict[str, Baseline]) -> list[Figure]:
-    ours = here.get("token_count", {})
+    ours = {key: count for key, count in here.get("token_count", {}).items() if "/" not in key}
     counts = {style: fitted(b).readings.get("token_count", {}) for style, b in models.items()}
     counts = {style: each for style, each in counts.items() if ours.keys() <= each.keys()}
     if len(ours) < 2:

@@ -26,11 +26,11 @@ header{color:#fff;background:var(--c)}
 section{background:#fff;border:1px solid var(--line)}
 h1{font-size:1.55rem;line-height:1.3;margin:0}h2{font-size:1.05rem;margin:0 0 .5rem}
 p{margin:.35rem 0}section>p{color:var(--none);font-size:.92rem}
-dl{display:grid;grid-template-columns:max-content 1fr;gap:.45rem 1.2rem;margin:0}
-dt{font-weight:600}dd{margin:0}
+dl{display:grid;grid-template-columns:fit-content(14rem) 1fr;gap:.45rem 1.2rem;margin:0}
+dt{font-weight:600;overflow-wrap:break-word;min-width:5rem}dd{margin:0}
 table{width:100%;border-collapse:collapse;font-size:.92rem}
 th,td{text-align:left;vertical-align:top;padding:.35rem .5rem;border-top:1px solid var(--line)}
-th{border:0}.wide th,.wide td.short{white-space:nowrap}
+th{border:0}.wide th,.wide td.short{white-space:nowrap}td:first-child{min-width:2em}
 .good{--c:var(--good)}.warn{--c:var(--warn)}.bad{--c:var(--bad)}.none{--c:var(--none)}
 .ours{--c:#1558c0}.claimed{--c:#16713c}.rival{--c:#c2570c}
 td b{color:var(--c)}
@@ -44,7 +44,7 @@ svg line.change{stroke:var(--ink);stroke-dasharray:3 3}
 @media(max-width:40rem){main{padding:.5rem}header,section{padding:.8rem}h1{font-size:1.25rem}
 dl{display:block}dd{margin-bottom:.5rem}
 .wide thead{display:none}.wide tr{display:block;padding:.5rem 0;border-top:1px solid var(--line)}
-.wide td{display:block;border:0;padding:0}
+.wide td{display:block;border:0;padding:0}.wide tr:first-child{border:0}
 .wide td:before{content:attr(data-name) ": ";color:var(--none)}}
 """
 _NARROW_COLUMNS = 4

@@ -46,7 +46,7 @@ def curves(series: Mapping[str, Sequence[int]]) -> str:
         _line(12, y(value), 100, y(value)) + _label(10, y(value) + 4, str(value), "end")
         for value in (0, top // 2, top)
     ]
-    for style, values in series.items():
+    for style, values in sorted(series.items()):  # wide, then solid, then dashed
         points = [(13 + 86 * at / max(1, len(values) - 1), y(v)) for at, v in enumerate(values)]
         lines = "".join(_line(*start, *end) for start, end in pairwise(points))
         parts.append(f'<g class="{style} series">{lines}</g>')

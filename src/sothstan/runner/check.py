@@ -27,7 +27,10 @@ _RESERVE = 0.06
 """The share of the requests kept back for retries and for probes' second looks."""
 _BRIEF_BELOW = 80
 _TOO_FEW = Text("too few requests allowed", "请求预算不够")
-_MOST_TELLING = "precision cache juice integrity override context tools template token_count reasoning limits errors".split()
+_MOST_TELLING = (
+    "precision cache juice integrity override context tools template token_count reasoning "
+    "limits errors"
+).split()
 
 
 def no_baseline(model: str, known: Sequence[Baseline]) -> UsageError:

@@ -10,11 +10,11 @@ from .. import report
 from ..errors import UsageError
 from ..probes import read, template
 from ..probes.probe import Setup, by_probe
-from ..probes.questions import block_requests, block_size, for_peer
+from ..probes.questions import block_requests, block_sizes, for_peer
 from ..text import Text
 from ..types import Finding, Json, Observation
 from ..verdict import thresholds
-from ..verdict.likeness import EXIT_CODES, Likeness, judge_pair
+from ..verdict.likeness import EXIT_CODES, Likeness, judge_peer
 from ..wire.urls import Endpoint
 from .job import Job
 from .opening import open_endpoint
@@ -39,17 +39,13 @@ class Comparison:
 
 def rounds(questions: Sequence[str], requests: int) -> Iterator[list[tuple[str, int, int]]]:
     """Each round's (question, stage, size), for one side. Fixed before anything is sent."""
-    stage, left = 0, requests // len(questions)
-    while left > 0:
-        size = min(left, block_size(stage))
+    for stage, size in enumerate(block_sizes(requests // len(questions))):
         for at in range(0, len(questions), _QUESTIONS_A_ROUND):
             yield [(question, stage, size) for question in questions[at : at + _QUESTIONS_A_ROUND]]
-        stage, left = stage + 1, left - size
 
 
 def likeness_of(observations: Sequence[Observation]) -> Likeness:
-    here = by_probe(read(observations))
-    return judge_pair(here.get("questions", {}).values(), here.get("peer", {}).values())
+    return judge_peer(by_probe(read(observations)), 0)
 
 
 def _other_causes(observations: Sequence[Observation]) -> list[Finding]:

@@ -6,9 +6,11 @@ import math
 from collections.abc import Sequence
 
 from ..errors import UsageError
-from ..probes import PROBES, pending, template
-from ..probes.probe import DEFAULT_WINDOW, Setup
-from ..probes.questions import for_peer
+from ..probes import PROBES, read, template
+from ..probes.probe import DEFAULT_WINDOW, Setup, by_probe
+from ..probes.questions import block_requests, block_sizes, for_peer
+from ..types import Request
+from ..verdict.likeness import judge_peer
 from ..verdict.thresholds import DEPTHS
 from ..wire.dialects import is_gpt
 from .job import Job, Result, chosen_probes, context_allowance, judge
@@ -32,14 +34,15 @@ class Survey(Job):
             raise UsageError(
                 "--cheaper names the model under test.", "--cheaper 不能是被测模型自己。"
             )
-        usual = max(_SAMPLES[options.depth], SAMPLES_WITH_CHEAPER if cheaper else 0)
+        most = max(_SAMPLES[options.depth], SAMPLES_WITH_CHEAPER if cheaper else 0)
+        self._alone = options.samples or _SAMPLES[options.depth]
         setup = Setup(
             rng=options.rng,
             brief=options.depth == "quick",
             seed=options.rng.getrandbits(48) if options.seed is None else options.seed,
             adversarial=options.adversarial,
             prompts=prompts_for(options.questions),
-            samples=options.samples or usual,
+            samples=options.samples or most,
             # The one tier whose juice differs between all the models reported so far.
             effort_tiers=options.effort_tiers or (["high"] if is_gpt(model) else []),
             context_tokens=options.context_tokens or DEFAULT_WINDOW,
@@ -62,6 +65,23 @@ class Survey(Job):
         self.plan.update({name: count for name, count in plan.items() if count})
         self.session.peers = [new_client(url, name, options, self.budget) for name in cheaper]
 
+    def _ask_questions(self) -> None:
+        """A cheaper model is asked until it is told apart. One that never is gets every sample."""
+        setup, session = self.setup, self.session
+        undecided = list(range(len(session.peers)))
+        asked = 0
+        for stage, size in enumerate(block_sizes(setup.samples)):
+            if asked >= self._alone and not undecided:
+                break
+
+            def block(stage: int = stage, size: int = size) -> list[Request]:
+                return [r for p in setup.prompts for r in block_requests(p, stage, size, setup.rng)]
+
+            session.send(block() + [r for index in undecided for r in for_peer(index, block())])
+            asked += size
+            here = by_probe(read(session.observations))
+            undecided = [i for i in undecided if judge_peer(here, i).outcome != "different"]
+
     def _work(self) -> None:
         session, setup = self.session, self.setup
         self.open()
@@ -69,10 +89,7 @@ class Survey(Job):
             open_endpoint(peer, template.opening_request(setup), self.options, self.client.shape)
         session.run_probes([n for n in self._probes if n not in ("questions", "context")], setup)
         if "questions" in self._probes:
-            requests = pending(["questions"], setup, ())
-            for index in range(len(session.peers)):
-                requests += for_peer(index, pending(["questions"], setup, ()))
-            session.send(requests)
+            self._ask_questions()
         session.run_probes([name for name in self._probes if name == "context"], setup)
 
     def run(self) -> Result:

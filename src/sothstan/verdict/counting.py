@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..probes import template
 from ..probes.probe import Readings
+from ..probes.token_count import repeats
 from ..text import Text
 from ..types import Finding, Json
 from . import thresholds, tokenizers
@@ -98,6 +99,8 @@ def _against_baseline(
 ) -> None:
     counts = here.get("token_count", {})
     curve = fit(counts, claimed.get("token_count", {}))
+    if curve and curve.kind == "other" and repeats(counts) is False:
+        curve = Fit("channels")
     differs = curve is not None and curve.kind == "other"
     if curve and curve.kind == "scaled":
         found.slope = curve.slope
@@ -105,8 +108,9 @@ def _against_baseline(
         found.findings.append(_several_channels(curve))
     if differs:
         recount = tokenizers.could_be_recount(counts)
-        found.other_tokenizer = not recount
-        found.findings.append(_tokenizer_differs(list(tokenizers.identify(counts) or ()), recount))
+        matches = list(tokenizers.identify(counts) or ())
+        found.other_tokenizer = not recount and bool(matches or repeats(counts))
+        found.findings.append(_tokenizer_differs(matches, recount))
     found.faithful = curve is not None and curve.kind in ("same", "scaled")
 
     offsets = _shape_offsets(here, claimed, found.slope)

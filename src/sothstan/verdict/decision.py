@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 
 from ..probes import read
 from ..probes.probe import Readings, by_probe
@@ -13,17 +12,16 @@ from ..types import Baseline, Finding, Json, Run, Signal, VerdictLabel
 from . import notes, thresholds
 from .billing import billing_findings
 from .capacity import capacity_findings
-from .counting import Counting, judge_counts
+from .counting import judge_counts
 from .examination import Examination, Standing
 from .fitted import fitted
-from .likeness import judge_pair, same_as_cheaper
+from .likeness import judge_peer, same_as_cheaper
 from .lineup import Lineup, line_up
 from .match import match
 from .reasons import LABELS, identity_findings
 from .share import Share
+from .side_evidence import SideEvidence, side_evidence
 from .tampering import judge_juice, juice_table, tampering_findings
-from .thinking import mode_differs, traits_rejected
-from .weights import precision_findings
 
 
 @dataclass(frozen=True)
@@ -56,25 +54,10 @@ class Verdict:
     skipped: tuple[Text, ...] = ()
 
 
-def _is_stale(baselines: Sequence[Baseline], run: Run) -> bool:
-    if not run.date:
-        return False
-    then = max(datetime.fromisoformat(baseline.date) for baseline in baselines)
-    age = datetime.fromisoformat(run.date) - then
-    return age.days > thresholds.STALE_DAYS and not baselines[0].demo
-
-
-def _reason(
-    now: Standing,
-    lineup: Lineup,
-    counting: Counting,
-    shifts: Sequence[str],
-    here: Readings,
-    traits: bool,
-) -> str:
+def _reason(now: Standing, side: SideEvidence, here: Readings, lineup: Lineup) -> str:
     """What the answers say of identity, alarms aside. The first rule that holds decides."""
     # Unfamiliar answers do not convict where the counts could not have shown a hidden prompt.
-    seen = here["replies"]
+    seen, counting, shifts = here["replies"], side.counting, side.shifts
     blind = not counting.faithful and (seen["counts_asked"] or seen["counted"] == 0)
     rules = {
         "cached": now.cached or (now.rejected and now.repetitive),
@@ -86,9 +69,9 @@ def _reason(
         and "stale" not in shifts
         and not now.mixed,
         "unfamiliar": now.rejected and now.mostly_rare and not (shifts or blind),
-        "shifted": now.rejected and bool(shifts) and not now.mixed,
+        "shifted": now.rejected and bool(shifts),
         "mixed": now.mixed,
-        "rejected": now.rejected or traits,
+        "rejected": now.rejected or side.traits_rejected,
         "leaning": now.leaning,
         "no_rival": not lineup.rivals,
         "rival_alike": bool(now.standing_rivals),
@@ -97,7 +80,7 @@ def _reason(
     return next((reason for reason, holds in rules.items() if holds), "matches")
 
 
-def _alarms_without_counts(here: Readings, lineup: Lineup) -> tuple[Json | None, list[Finding]]:
+def _juice_and_tampering(here: Readings, lineup: Lineup) -> tuple[Json | None, list[Finding]]:
     claimed = [fitted(variant).readings for variant in lineup.variants]
     by_model: dict[str, list[Readings]] = {}
     for rival in lineup.rivals:
@@ -113,8 +96,7 @@ def _alarms_without_counts(here: Readings, lineup: Lineup) -> tuple[Json | None,
 def _cheaper(here: Readings, run: Run) -> tuple[tuple[Json, ...], list[Finding]]:
     results, findings = [], []
     for index, model in enumerate(run.peers):
-        theirs = [b for key, b in here.get("peer", {}).items() if key.startswith(f"{index}/")]
-        likeness = judge_pair(here.get("questions", {}).values(), theirs)
+        likeness = judge_peer(here, index)
         results.append({"model": model, **likeness.summary()})
         findings += same_as_cheaper(model, likeness)
     return tuple(results), findings
@@ -138,61 +120,8 @@ def _against_baselines(here: Readings, run: Run, lineup: Lineup) -> tuple[Verdic
     for block in here.get("questions", {}).values():
         examination.add(block)
     now = examination.standing()
-    suspect = (
-        fitted(now.nearest).readings if now.nearest and now.share and now.share.low > 0 else {}
-    )
-
-    def side_evidence(variant: Baseline) -> tuple[Counting, list[str], list[Finding]]:
-        claimed = fitted(variant).readings
-        shape = run.shape or variant.shape
-        same_api = shape.api == variant.shape.api
-        counting = judge_counts(here, variant.model, claimed, suspect, same_api)
-        causes = {
-            "hidden_prompt": counting.hidden_prompt,
-            "thinking": mode_differs(here, claimed, shape, variant.shape),
-            "stale": _is_stale(lineup.variants, run),
-        }
-        findings = [
-            *counting.findings,
-            *billing_findings(here, claimed, counting),
-            *capacity_findings(here, claimed),
-        ]
-        # A hidden prompt changes continuations too, and a cache can pass for a steady model.
-        cache = now.cached or notes.has_exact_cache(here, claimed)
-        if not (causes["hidden_prompt"] or causes["thinking"] or cache):
-            findings += precision_findings(here.get("precision", {}), claimed.get("precision", {}))
-        names = (*run.names, variant.model)
-        findings += notes.gateway_notes(
-            here, claimed, names, {r.model for r in lineup.rivals}, same_api
-        )
-        if cache:
-            findings.append(notes.cached_replies(now.cached))
-        return counting, [cause for cause, holds in causes.items() if holds], findings
-
-    # Nothing is an alarm if one of the claimed model's own endpoints does the same.
-    judged = {
-        variant: side_evidence(variant)
-        for variant in dict.fromkeys([now.variant, *lineup.variants])
-    }
-    variant = min(judged, key=lambda v: sum(f.severity == "alarm" for f in judged[v][2]))
-    counting, shifts, findings = judged[variant]
-    same_api = (run.shape or variant.shape).api == variant.shape.api
-    traits = (
-        same_api
-        and not {"hidden_prompt", "thinking"} & set(shifts)
-        and all(traits_rejected(here, fitted(each).readings) for each in lineup.variants)
-    )
-    reason = _reason(now, lineup, counting, shifts, here, traits)
-    skipped = list(lineup.skipped)
-    if not same_api:
-        apis = f"{variant.shape.api} -> {run.shape.api if run.shape else ''}"
-        skipped.append(
-            Text(
-                f"The protocol is not the baseline's ({apis}), so errors, limits, reasoning "
-                "traits and small template differences are left out.",
-                f"所用协议与基线不同（{apis}），因此不比较错误、参数限制、推理特征和细小的模板差异。",
-            )
-        )
+    side = side_evidence(here, run, lineup, now)
+    reason = _reason(now, side, here, lineup)
     standing = len(now.standing_rivals) + (not now.rejected)
     verdict = Verdict(
         label=LABELS[reason],
@@ -210,14 +139,12 @@ def _against_baselines(here: Readings, run: Run, lineup: Lineup) -> tuple[Verdic
         log_e=now.peak,
         replies=now.replies,
         standing_rivals=now.standing_rivals,
-        shifts=tuple(shifts),
+        shifts=tuple(side.shifts),
         baseline_date=now.variant.date[:10],
-        tokenizer=counting.tokenizer,
-        skipped=tuple(skipped),
+        tokenizer=side.counting.tokenizer,
+        skipped=(*lineup.skipped, *side.left_out),
     )
-    if now.rival_fits_most:  # another model's continuations say nothing about precision
-        findings = [finding for finding in findings if finding.kind != "precision_differs"]
-    return verdict, identity_findings(now, reason, shifts) + findings
+    return verdict, identity_findings(now, reason, side.shifts) + side.findings
 
 
 def decide(
@@ -232,7 +159,7 @@ def decide(
     verdict, findings = (
         _against_baselines(here, run, lineup) if lineup.variants else _without_baseline(here, run)
     )
-    juice, tampering = _alarms_without_counts(here, lineup)
+    juice, tampering = _juice_and_tampering(here, lineup)
     cheaper, too_close = _cheaper(here, run)
     findings = sorted([*findings, *tampering, *too_close], key=lambda f: f.severity != "alarm")
     verdict = replace(verdict, findings=tuple(findings), juice=juice, cheaper=cheaper)

@@ -108,7 +108,9 @@ class ExactTest:
         def against(profile: Profile) -> list[float]:
             return [a - b for a, b in zip(profile.scores(question, bag), own, strict=True)]
 
-        views = [(against(rival), RIVAL_BETS) for rival in self._rivals]
+        views: list[tuple[list[float], Sequence[Bet]]] = [
+            (against(rival), RIVAL_BETS) for rival in self._rivals
+        ]
         views.append((centred([-score for score in own], -USUAL_SURPRISE), SURPRISE_BETS))
         views.append((centred(against(self._endpoint)), LEARNED_BETS))
         return [bet.weights(log_ratios) for log_ratios, bets in views for bet in bets]

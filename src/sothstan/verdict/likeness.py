@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
+from ..probes.probe import Readings
 from ..probes.questions import Block
 from ..stats import log_e_value, log_mean_exp
 from ..text import Text
@@ -22,10 +23,12 @@ from .exact import centred, ratios
 from .profile import Profile
 
 EXIT_CODES = {"alike": 0, "different": 2, "cannot_tell": 3}
-_POWERS = (0.3, 0.8)
+_POWERS = (0.2, 0.45)
 _Z = 2.33
 """The bound on the distance is one-sided at 99%, by the normal approximation."""
 _MIN_SIDE = 3
+_PIECE = 2
+Replies = tuple[Answer, ...]
 
 
 @dataclass(frozen=True)
@@ -93,28 +96,35 @@ def _repetitive(side: Iterable[list[Answer]]) -> bool:
     return sum(max(each.values()) - 1 for each in counts) > thresholds.PEER_REPEATS * chances
 
 
-def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
-    """Blocks are paired by question and stage, in the first side's order."""
+def _pieces(
+    first: Iterable[Block], second: Iterable[Block]
+) -> Iterator[tuple[str, Replies, Replies]]:
+    """Pair blocks by question and stage, and cut them up, so that weights are learnt sooner."""
     others = {(block.question, block.stage): block for block in second}
+    for ours in first:
+        theirs = others.get((ours.question, ours.stage))
+        if theirs and not (is_void(ours) or is_void(theirs)):
+            count = -(-min(len(ours.replies), len(theirs.replies)) // _PIECE)
+            for at in range(count):
+                yield ours.question, ours.replies[at::count], theirs.replies[at::count]
+
+
+def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
     profiles = Profile({}), Profile({})
     replies: dict[str, tuple[list[Answer], list[Answer]]] = {}
     log_es = [0.0] * len(_POWERS)
     peak = 0.0
-    for ours in first:
-        theirs = others.get((ours.question, ours.stage))
-        if theirs is None or is_void(ours) or is_void(theirs):
-            continue
-        bag, split = ours.replies + theirs.replies, len(ours.replies)
-        scores = [profile.scores(ours.question, bag) for profile in profiles]
+    for question, ours, theirs in _pieces(first, second):
+        scores = [profile.scores(question, ours + theirs) for profile in profiles]
         gaps = centred([b - a for a, b in zip(*scores, strict=True)])
         for index, power in enumerate(_POWERS):
             weights = ratios(gaps, power)
-            log_es[index] += log_e_value(weights[:split], weights[split:])
+            log_es[index] += log_e_value(weights[: len(ours)], weights[len(ours) :])
         peak = max(peak, log_mean_exp(log_es))
-        kept = replies.setdefault(ours.question, ([], []))
-        for profile, side, block in zip(profiles, kept, (ours, theirs), strict=True):
-            profile.add(block.question, block.replies)
-            side.extend(block.replies)
+        kept = replies.setdefault(question, ([], []))
+        for profile, side, new in zip(profiles, kept, (ours, theirs), strict=True):
+            profile.add(question, new)
+            side.extend(new)
 
     count = min(sum(len(sides[side]) for sides in replies.values()) for side in (0, 1))
     repetitive = any(_repetitive(sides[side] for sides in replies.values()) for side in (0, 1))
@@ -135,6 +145,11 @@ def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
             leaning = log_mean_exp(log_es) >= math.log(thresholds.LEANING_E)
             outcome = "cannot_tell" if leaning else "alike"
     return Likeness(outcome, peak, count, distance, bound, repetitive)
+
+
+def judge_peer(here: Readings, index: int) -> Likeness:
+    theirs = [block for key, block in here.get("peer", {}).items() if key.startswith(f"{index}/")]
+    return judge_pair(here.get("questions", {}).values(), theirs)
 
 
 def same_as_cheaper(model: str, likeness: Likeness) -> list[Finding]:

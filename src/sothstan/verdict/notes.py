@@ -30,10 +30,11 @@ def _model_field(
         f"回复的 model 字段是 {shown}。这个字段可以随意填写，不作为证据。",
     )
     if rival:
+        also = "" if shown == rival else f" ({shown})"
         text = Text(
-            f"Replies are labelled as ANOTHER MODEL, {rival} ({shown}). A label weighs nothing, "
+            f"Replies are labelled as ANOTHER MODEL, {rival}{also}. A label weighs nothing, "
             "but ask the seller why.",
-            f"回复的 model 字段写的是【另一个模型】{rival}（{shown}）。它不作为证据，"
+            f"回复的 model 字段写的是【另一个模型】{rival}{also}。它不作为证据，"
             "但值得向卖家问清楚。",
         )
     return [Finding("model_field_differs", "note", text, {"labels": others, "rival": rival})]
