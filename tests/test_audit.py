@@ -42,6 +42,7 @@ def targets_in(data, encoding="utf-8"):
         CLEAN.replace("m2,", "m2").rstrip(),
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("two", '"two" ').replace("m1", "\u00a0m1\u200b"),
+        CLEAN.replace("m1", "m\u200b1"),
         CLEAN + HEADER + "# retired, for now\n",
         "model,notes,key_env,base_url,name\nm1,x,KEY_A,https://a.example/v1,一号\nm2,,,b.example,two\n",
     ],

@@ -19,9 +19,18 @@ from statistics import mean, median
 
 import power_plot
 from power_cases import CASES, COMPARE_CASES, Population, jensen_shannon
-from power_methods import even_sample, js_flags, mmd_flags, questions_budget, run_check, run_compare
+from power_methods import (
+    ask_questions,
+    even_sample,
+    js_flags,
+    mmd_flags,
+    questions_budget,
+    run_check,
+    run_compare,
+)
 
-from sothstan import history
+from sothstan import decide, history
+from sothstan.probes import read
 from sothstan.probes.prompts import QUESTIONS
 from sothstan.runner.compare import A_SIDE
 from sothstan.runner.survey import SAMPLES_WITH_CHEAPER
@@ -89,9 +98,12 @@ def _raises_alarm(name: str, index: int, checks: int) -> bool:
     trial.reset(index)
     entries = []
     for _ in range(checks):
-        verdict, _ = run_check(
+        observations, examination = ask_questions(
             trial.claimed, trial.rivals, trial.serve, "standard", for_history=True
         )
+        if not examination.standing().rejected:
+            continue  # it cannot raise the alarm, so spare the second judging
+        verdict = decide(read(observations), trial.claimed, trial.rivals)
         entries.append(
             {
                 "label": verdict.label.value,
@@ -197,7 +209,7 @@ def main() -> None:
             print(*(rank_tasks() if args.tasks else twins()), sep="\n")
         elif args.history:
             years, swaps = (
-                run(_raises_alarm, "honest", 79, 365),
+                run(_raises_alarm, "honest", 60, 365),
                 run(_raises_alarm, "swap_nearest", 79, 2),
             )
             print(f"Honest years with an alarm: {sum(years)} of {len(years)}")

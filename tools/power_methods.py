@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 
 from power_cases import Trial, jensen_shannon
 
@@ -40,15 +41,14 @@ def _observed(stem: str, replies: Sequence[Answer]) -> list[Observation]:
     return [Observation(f"{stem}/{index}", answer=reply) for index, reply in enumerate(replies)]
 
 
-def run_check(
+def ask_questions(
     claimed: Baseline,
     rivals: Sequence[Baseline],
     serve: Serve,
     depth: str,
     budget: int | None = None,
     for_history: bool = False,
-) -> tuple[Verdict, int]:
-    """The verdict, and the questions that it took."""
+) -> tuple[list[Observation], Examination]:
     examination = Examination([claimed], rivals)
     planner = Planner(
         examination, budget or questions_budget(depth), DEPTHS[depth].share, for_history
@@ -59,6 +59,18 @@ def run_check(
             replies = tuple(serve(question) for _ in range(size))
             examination.add(Block(question, stage, replies, size))
             observations += _observed(f"questions/{question}/{stage}", replies)
+    return observations, examination
+
+
+def run_check(
+    claimed: Baseline,
+    rivals: Sequence[Baseline],
+    serve: Serve,
+    depth: str,
+    budget: int | None = None,
+) -> tuple[Verdict, int]:
+    """The verdict, and the questions that it took."""
+    observations, _ = ask_questions(claimed, rivals, serve, depth, budget)
     return decide(read(observations), claimed, rivals), len(observations)
 
 
@@ -77,8 +89,9 @@ def run_compare(trial: Trial, requests: int, stop_early: bool = True) -> Likenes
 
 
 def even_sample(trial: Trial, budget: int) -> list[tuple[Sequence[Answer], list[Answer]]]:
-    """Baseline and new replies for each question. The rivals spread their whole budget evenly."""
-    questions = trial.claimed.questions
+    """Baseline and new replies for each question. The rivals spread their whole budget evenly,
+    over as many questions as can have the two replies that the MMD needs."""
+    questions = trial.claimed.questions[: budget // 2]
     return [
         (question.replies, [trial.serve(question.id) for _ in range(size)])
         for at, question in enumerate(questions)
@@ -86,37 +99,40 @@ def even_sample(trial: Trial, budget: int) -> list[tuple[Sequence[Answer], list[
     ]
 
 
+class _Pooled:
+    """One question's replies, the new ones first. The kernel counts positions that agree."""
+
+    def __init__(self, old: Sequence[Answer], new: Sequence[Answer]) -> None:
+        replies = [tuple(enumerate(reply)) for reply in (*new, *old)]
+        everywhere = Counter(chain.from_iterable(replies))
+        self.rows = [(reply, sum(everywhere[place] for place in reply)) for reply in replies]
+        self.whole = sum(row for _, row in self.rows)
+        self.m, self.n, self.width = len(new), len(old), len(replies[0])
+
+    def mmd(self, chosen: Sequence[tuple[tuple, int]]) -> float:
+        """The unbiased squared MMD between the chosen replies and the others."""
+        m, n = self.m, self.n
+        replies, rows = zip(*chosen, strict=True)
+        inside = sum(count * count for count in Counter(chain.from_iterable(replies)).values())
+        across = sum(rows) - inside
+        outside = self.whole - inside - 2 * across
+        return (
+            (inside - m * self.width) / (m * (m - 1))
+            + (outside - n * self.width) / (n * (n - 1))
+            - 2 * across / (m * n)
+        )
+
+
 def mmd_flags(sample: Sequence[tuple[Sequence[Answer], list[Answer]]], rng: random.Random) -> bool:
-    """A permutation test at our alpha on the unbiased squared MMD, summed over questions.
-
-    The kernel counts the positions at which two replies agree, and replies are permuted within
-    their question.
-    """
-    observed, permuted = 0.0, [0.0] * _PERMUTATIONS
-    for old, new in sample:
-        if len(new) < 2:
-            continue
-        pooled = [tuple(enumerate(reply)) for reply in (*new, *old)]
-        everywhere = Counter(place for reply in pooled for place in reply)
-        rows = [(reply, sum(everywhere[place] for place in reply)) for reply in pooled]
-        whole = sum(row for _, row in rows)
-        m, n, width = len(new), len(old), len(pooled[0])
-
-        def mmd(chosen, m=m, n=n, width=width, whole=whole):
-            counts = Counter(place for reply, _ in chosen for place in reply)
-            inside = sum(count * count for count in counts.values())
-            across = sum(row for _, row in chosen) - inside
-            outside = whole - inside - 2 * across
-            return (
-                (inside - m * width) / (m * (m - 1))
-                + (outside - n * width) / (n * (n - 1))
-                - 2 * across / (m * n)
-            )
-
-        observed += mmd(rows[:m])
-        permuted = [total + mmd(rng.sample(rows, m)) for total in permuted]
-    as_large = sum(total >= observed - 1e-9 for total in permuted)
-    return (1 + as_large) / (1 + _PERMUTATIONS) <= ALPHA + 1e-12
+    """A permutation test at our alpha, on the MMD summed over questions and permuted within them."""
+    pools = [_Pooled(old, new) for old, new in sample if len(new) >= 2]
+    observed = sum(pool.mmd(pool.rows[: pool.m]) for pool in pools)
+    as_large = 1
+    for _ in range(_PERMUTATIONS):
+        as_large += sum(p.mmd(rng.sample(p.rows, p.m)) for p in pools) >= observed - 1e-9
+        if as_large / (1 + _PERMUTATIONS) > ALPHA + 1e-12:
+            return False
+    return True
 
 
 def js_flags(sample: Sequence[tuple[Sequence[Answer], list[Answer]]]) -> bool:

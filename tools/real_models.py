@@ -63,6 +63,7 @@ class Case(NamedTuple):
 
 
 LARGE, SMALL = "check {0} --model large", "check {0} --model small"
+CAN_CONVICT = "--probes questions,token_count,template"  # no other probe leads to MISMATCH
 AUTHENTIC = is_("AUTHENTIC")
 CASES = {
     "honest": Case(("large-q8",), LARGE, BOTH, 5, ((AUTHENTIC, 5),)),
@@ -88,7 +89,7 @@ CASES = {
     ),
     **{
         f"direct_{api}": Case(("small-q8",), f"{SMALL} --api {api}", BOTH, 1, ((AUTHENTIC, 1),))
-        for api in ("chat", "responses", "messages")
+        for api in ("responses", "messages")
     },
     **{
         f"litellm_{name}_{api}": Case(
@@ -101,7 +102,9 @@ CASES = {
         BOTH, LARGE, BOTH, 1, ((lambda r: "mixed_routing" in alarms(r), 1),), "litellm"
     ),
     **{
-        f"injected_{name}": Case(("small-q8",), SMALL, BOTH, 5, ((NOT_MISMATCH, 5),), name)
+        f"injected_{name}": Case(
+            ("small-q8",), f"{SMALL} {CAN_CONVICT}", BOTH, 5, ((NOT_MISMATCH, 5),), name
+        )
         for name in gateways.PROMPTS
     },
     "tokenizer": Case(

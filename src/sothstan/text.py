@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 Lang = Literal["en", "zh"]
 
-# Controls, invisible format marks (bidi overrides), surrogates and line separators.
-_UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+# Controls, odd spaces and line separators; invisible marks such as bidi overrides; surrogates.
+_STAND_INS = {"Cc": " ", "Zs": " ", "Zl": " ", "Zp": " ", "Cf": "", "Cs": "?"}
 
 
 class Text(NamedTuple):
@@ -34,4 +34,4 @@ def printable(text: str, limit: int | None = None) -> str:
         text = text[: limit - 3] + "..."
     if text.isprintable():
         return text
-    return "".join(" " if unicodedata.category(char) in _UNPRINTABLE else char for char in text)
+    return "".join(_STAND_INS.get(unicodedata.category(char), char) for char in text)

@@ -59,7 +59,8 @@ USUAL_SURPRISE = 4.0
 
 
 def ratios(log_ratios: Sequence[float], power: float, most: float = CLIP) -> list[float]:
-    return [math.exp(min(most, max(-CLIP, power * value))) for value in log_ratios]
+    scaled = (power * value for value in log_ratios)
+    return [math.exp(most if x > most else -CLIP if x < -CLIP else x) for x in scaled]
 
 
 def centred(values: Sequence[float], at: float = 0.0) -> list[float]:

@@ -20,6 +20,7 @@ class Fitted:
         self.questions = {question.id: question for question in baseline.questions}
         self.profile = Profile({key: q.replies for key, q in self.questions.items()})
         self._own: dict[str, list[float]] = {}
+        self._theirs: WeakKeyDictionary[Fitted, dict[str, list[float]]] = WeakKeyDictionary()
 
     def own_scores(self, question: str) -> list[float]:
         """The baseline's replies, design first, each scored as if it were new."""
@@ -27,6 +28,13 @@ class Fitted:
             replies = self.questions[question].replies
             self._own[question] = self.profile.scores(question, replies, held_out=True)
         return self._own[question]
+
+    def scores_of(self, other: Fitted, question: str) -> list[float]:
+        """Another baseline's replies, scored under this one."""
+        known = self._theirs.setdefault(other, {})
+        if question not in known:
+            known[question] = self.profile.scores(question, other.questions[question].replies)
+        return known[question]
 
     def fit_floor(self, question: str) -> float:
         """A reply that scores below this is not one of this model's."""

@@ -101,18 +101,12 @@ class Profile:
         self, question: str, answers: Iterable[Answer], held_out: bool = False
     ) -> list[float]:
         """Each reply's log likelihood. `held_out` is for replies that the profile contains."""
-        own = int(held_out)
-        known = self._known.setdefault((question, own), {})
-        scores = []
-        for answer in answers:
-            score = 0.0
-            for place in places(answer):
-                value = known.get(place)
-                if value is None:
-                    value = known[place] = self._log_chance(question, *place, own)
-                score += value
-            scores.append(score)
-        return scores
+        known = self._known.setdefault((question, held_out), {})
+        look_up = known.__getitem__
+        rows = list(map(places, answers))
+        for place in set(chain.from_iterable(rows)).difference(known):
+            known[place] = self._log_chance(question, *place, int(held_out))
+        return [sum(map(look_up, row)) for row in rows]
 
     def _log_chance(self, question: str, index: int, word: str, own: int) -> float:
         positions = self._positions.get(question, ())

@@ -49,8 +49,8 @@ class Rivalry:
         if question not in self._known:
             claimed, rival = self._claimed, self.rival
             floor = rival.fit_floor(question)
-            theirs = claimed.profile.scores(question, rival.questions[question].replies)
-            ours = rival.profile.scores(question, claimed.questions[question].replies)
+            theirs = claimed.scores_of(rival, question)
+            ours = rival.scores_of(claimed, question)
             self._known[question] = (
                 theirs,
                 _rate(_count_like(rival.own_scores(question), theirs, floor), len(theirs)),

@@ -10,6 +10,8 @@ estimates, so its coverage is measured by the benchmark too.
 from __future__ import annotations
 
 import math
+from functools import lru_cache
+from operator import add
 from typing import NamedTuple
 
 from ..stats import log_mean_exp
@@ -28,20 +30,21 @@ class Share(NamedTuple):
     high: float
 
 
+@lru_cache(maxsize=1024)
+def _log_likelihoods(like: int, unlike: int, if_rival: float, if_claimed: float) -> list[float]:
+    rates = (if_claimed + share * (if_rival - if_claimed) for share in _GRID)
+    return [like * math.log(rate) + unlike * math.log(1 - rate) for rate in rates]
+
+
 class ShareTally:
     def __init__(self) -> None:
         self._log_likelihoods = [0.0] * len(_GRID)
 
     def add(self, like: int, unlike: int, if_rival: float, if_claimed: float) -> None:
         """Count replies to one question. Both rates lie strictly between 0 and 1."""
-        gap = if_rival - if_claimed
-        if gap <= 0:
-            return
-        log = math.log
-        self._log_likelihoods = [
-            value + like * log(rate := if_claimed + share * gap) + unlike * log(1 - rate)
-            for value, share in zip(self._log_likelihoods, _GRID, strict=True)
-        ]
+        if if_rival > if_claimed:
+            added = _log_likelihoods(like, unlike, if_rival, if_claimed)
+            self._log_likelihoods = list(map(add, self._log_likelihoods, added))
 
     def share(self) -> Share:
         values = self._log_likelihoods
