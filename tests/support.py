@@ -4,6 +4,7 @@ import json
 import random
 import socket
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -102,3 +103,19 @@ def raw_server(send):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=accept, daemon=True).start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+
+
+class Gauged:
+    """Wraps a relay, and keeps the most requests that were ever under way at once."""
+
+    def __init__(self, relay):
+        self.relay, self.most, self._busy, self._lock = relay, 0, 0, threading.Lock()
+
+    def __call__(self, *request):
+        with self._lock:
+            self._busy += 1
+            self.most = max(self.most, self._busy)
+        time.sleep(0.005)
+        with self._lock:
+            self._busy -= 1
+        return self.relay(*request)

@@ -4,12 +4,11 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from support import KEY, closed_port_url
+from support import KEY, Gauged, closed_port_url
 
 from sothstan.audit import read_targets
 from sothstan.errors import FileError
@@ -196,21 +195,11 @@ def test_a_killed_audit_resumes_and_a_finished_one_starts_afresh(cli, targets):
 
 
 def test_the_limit_per_host(cli, targets):
-    relay, lock, busy, most = Relay(BREEZE), threading.Lock(), [], []
-
-    def counting(*request):
-        with lock:
-            busy.append(1)
-            most.append(len(busy))
-        time.sleep(0.005)
-        with lock:
-            busy.pop()
-        return relay(*request)
-
-    with serve(counting) as url:
+    gauged = Gauged(Relay(BREEZE))
+    with serve(gauged) as url:
         targets({f"t{i}": url for i in range(6)})
         cli("audit", "t.csv", "--max-workers", 6, "--max-per-host", 2, "--concurrency", 1)
-    assert max(most) == 2
+    assert gauged.most == 2
 
 
 def test_targets_without_a_baseline_are_grouped_and_shards_merge(cli, targets):

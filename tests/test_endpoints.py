@@ -178,6 +178,13 @@ def test_a_cache_that_defeats_the_variation_is_never_an_accusation(seed, reach):
     assert (label(result), result.verdict.reason) == ("INCONCLUSIVE", "cached")
 
 
+def test_a_cache_that_confuses_other_probes_too_raises_no_alarm():
+    result = check(
+        changes.cache(lambda call: call.prompt[:60] if call.cap == 60 else call.prompt[:12])
+    )
+    assert (label(result), kinds(result, "alarm")) == ("INCONCLUSIVE", set())
+
+
 def test_a_consistent_model_is_not_called_cached():
     steady, rival = replace(AQUA, falloff=0.0), replace(BREEZE, falloff=0.0)
     baselines = {"claimed": collect(steady), "rivals": [collect(rival)]}

@@ -18,6 +18,7 @@ import pytest
 from support import (
     KEY,
     URL,
+    Gauged,
     check,
     closed_port_url,
     error_body,
@@ -225,6 +226,7 @@ def leaks(text):
         changes.refuse(401, f"bad key {KEY}"),
         changes.refuse(500, "x" * 220 + KEY),
         changes.refuse(401, f"bad key {KEY[:20]}..."),
+        changes.refuse(401, "\u200b".join(KEY)),
         changes.set_reply(model="m" * 80 + KEY, id=KEY),
         changes.set_reply(text=f"{KEY}, {KEY.upper()}"),
     ],
@@ -338,19 +340,9 @@ def test_a_cap_that_does_not_fit_is_not_sent_and_real_usage_replaces_it():
 
 
 def test_concurrency_and_the_request_budget_are_bounds():
-    relay, lock, busy, most = Relay(AQUA), threading.Lock(), [], []
-
-    def transport(*request):
-        with lock:
-            busy.append(1)
-            most.append(len(busy))
-        time.sleep(0.002)
-        with lock:
-            busy.pop()
-        return relay(*request)
-
-    check(transport=transport, concurrency=3, max_requests=33)
-    assert (max(most), relay.requests <= 33) == (3, True)
+    gauged = Gauged(Relay(AQUA))
+    check(transport=gauged, concurrency=3, max_requests=33)
+    assert (gauged.most, gauged.relay.requests <= 33) == (3, True)
 
 
 @pytest.mark.parametrize("how", ["kill", "interrupt"])

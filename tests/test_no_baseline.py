@@ -43,6 +43,7 @@ def test_each_tokenizer_is_named_only_while_it_is_in_the_bank(name, offset, mark
         ("claude-opus-5", "o200k", True),
         ("gpt-4o-mini", "o200k", None),
         ("DeepSeek-R1-Distill-Qwen-7B", "qwen", None),
+        ("deepseek-r1-distill-llama-70b", "llama3", None),
         ("house-model", "llama3", None),
     ],
 )
@@ -95,6 +96,11 @@ def test_compare():
     assert 0 < same.likeness.could_miss < other.likeness.distance
     assert other.report["budget"]["requests_used"] < same.report["budget"]["requests_used"] <= 200
     assert compare(AQUA, AQUA, max_requests=30).exit_code == 3
+
+
+def test_a_failure_names_its_side():
+    with pytest.raises(sothstan.ApiError, match="b @ http://localhost/v1: The endpoint refused"):
+        compare(AQUA, changes.refuse(401, "no")(AQUA))
 
 
 def test_a_cache_on_one_side_is_not_a_difference():

@@ -124,7 +124,7 @@ class _Pooled:
 
 
 def mmd_flags(sample: Sequence[tuple[Sequence[Answer], list[Answer]]], rng: random.Random) -> bool:
-    """A permutation test at our alpha, on the MMD summed over questions and permuted within them."""
+    """A permutation test at our alpha, on the MMD summed over questions, each permuted alone."""
     pools = [_Pooled(old, new) for old, new in sample if len(new) >= 2]
     observed = sum(pool.mmd(pool.rows[: pool.m]) for pool in pools)
     as_large = 1

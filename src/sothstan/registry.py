@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from importlib.resources import files as packaged
 from pathlib import Path, PurePosixPath
 
@@ -65,9 +66,10 @@ def distinct(baselines: Iterable[Baseline]) -> list[Baseline]:
     return list({digest_of(baseline): baseline for baseline in baselines}.values())
 
 
-def demo_baselines() -> list[Baseline]:
+@cache
+def demo_baselines() -> tuple[Baseline, ...]:
     entries = sorted((packaged(__package__) / "baselines").iterdir(), key=lambda entry: entry.name)
-    return [from_json(files.parse_json(e.read_bytes(), e.name), e.name) for e in entries]
+    return tuple(from_json(files.parse_json(e.read_bytes(), e.name), e.name) for e in entries)
 
 
 def load_registry(path: files.PathLike | None = None) -> list[Baseline]:

@@ -34,4 +34,4 @@ def printable(text: str, limit: int | None = None) -> str:
         text = text[: limit - 3] + "..."
     if text.isprintable():
         return text
-    return "".join(_STAND_INS.get(unicodedata.category(char), char) for char in text)
+    return text.translate({ord(c): _STAND_INS.get(unicodedata.category(c), c) for c in set(text)})

@@ -16,10 +16,10 @@ from ..records import now, text_to_json
 from ..render.check import label_of
 from ..render.sentences import in_one_sentence
 from ..report import broken_chain, checked, evidence_of, seal
-from ..runner.score import score
+from ..runner.score import AtHand, score
 from ..schema import SCHEMA_VERSION
 from ..text import Text
-from ..types import COULD_NOT_TEST, Baseline, Json
+from ..types import COULD_NOT_TEST, Json
 from ..verdict import thresholds
 from ..verdict.likeness import judge_pair
 
@@ -143,21 +143,16 @@ def open_audit(document: Any, name: object) -> Json:
     return audit
 
 
-def rescore(
-    audit: Json,
-    registry: Sequence[Baseline],
-    given: Sequence[Baseline],
-    chosen: bool,
-    ignored: Sequence[str],
-) -> tuple[AuditResult, list[Text]]:
+def rescore(audit: Json, at_hand: AtHand) -> tuple[AuditResult, list[Text]]:
     """Judge every row again. The notes say how many rows came out in which way."""
+    # Of several targets, a given baseline can stand only for the model that it names.
+    at_hand = at_hand._replace(registry=[*at_hand.registry, *at_hand.given], given=())
     entries = []
     notes: dict[Text, int] = {}
     for row, report in zip(audit["rows"], audit["reports"], strict=True):
         scored = None
         if not report["error"]:
-            # Of several targets, a given baseline can stand only for the model that it names.
-            scored = score(report, [*registry, *given], (), chosen, ignored)
+            scored = score(report, at_hand)
             notes[scored.note] = notes.get(scored.note, 0) + 1
         entries.append(Entry.of(row["index"], row["name"], scored.report if scored else report))
     counted = [

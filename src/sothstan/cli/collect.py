@@ -5,7 +5,6 @@ from pathlib import Path
 from .. import files
 from ..baseline import digest_of, save_baseline
 from ..errors import SothstanError, UsageError
-from ..registry import default_registry
 from ..render.page import say
 from ..runner.collect import Collect
 from ..text import Text
@@ -38,17 +37,9 @@ def _configure(parser: Parser) -> None:
     flags.add_sending(parser)
 
 
-def _default_path(model: str) -> Path:
-    """Where `check` will look, unless that is a zip file."""
-    registry = default_registry()
-    return (
-        Path("baselines") if registry.is_file() else registry
-    ) / f"{files.safe_name(model)}.json"
-
-
 def _run(args: Args, console: Console) -> int:
     job = Collect(args.url, args.model, flags.options_of(args), args.family)
-    out = Path(args.out) if args.out else _default_path(job.model)
+    out = Path(args.out or f"baselines/{files.safe_name(job.model)}.json")
     if out.is_file() and not args.force:
         raise UsageError(
             f"{out} exists. Add --force to replace it, or keep both with another --out.",

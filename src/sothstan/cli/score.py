@@ -5,7 +5,7 @@ from ..audit import open_audit, rescore
 from ..audit.assembly import MAX_BYTES
 from ..registry import demo_baselines, load_registry
 from ..report import checked
-from ..runner.score import score
+from ..runner.score import AtHand, score
 from ..text import Text
 from . import flags
 from .console import Console
@@ -30,26 +30,19 @@ def _run(args: Args, console: Console) -> int:
     is_audit = isinstance(document, dict) and document.get("kind") == "audit"
     saved = (open_audit if is_audit else checked)(document, args.report)
     outputs = Outputs(args, console, [args.report, *args.baseline], csv=is_audit)
-    chosen = bool(args.registry or args.baseline or args.ignore_rival)
-    # A report names its baselines by digest, so having the demos at hand can mislead none.
-    demos = (
-        demo_baselines()
-        if args.include_demo or (not chosen and saved.get("baselines", True))
-        else []
-    )
-    at_hand = (
-        [*load_registry(args.registry), *demos],
+    at_hand = AtHand(
+        [*load_registry(args.registry), *(demo_baselines() if args.include_demo else ())],
         flags.given_baselines(args),
-        chosen,
         args.ignore_rival,
+        chosen=bool(args.registry or args.baseline or args.ignore_rival),
     )
     head = saved["chain"]["head"]
     intact = Text(f"The hash chain is intact, with head {head}.", f"哈希链完好，链头为 {head}。")
     if is_audit:
-        result, notes = rescore(saved, *at_hand)
+        result, notes = rescore(saved, at_hand)
         notes = [intact, *notes]
     else:
-        scored = score(saved, *at_hand)
+        scored = score(saved, at_hand)
         notes = [intact, scored.note]
     for note in notes if args.json else ():
         console.tell(note)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 
 from ..errors import UsageError
+from ..text import printable
 
 REDACTED = "[redacted]"
 _PIECE = 12
@@ -21,6 +22,7 @@ _SAFE_TO_SHOW = re.compile(
     r"([A-Z]{1,14}[0-9]{0,4}|[0-9]{1,4})(_([A-Z]{1,14}[0-9]{0,4}|[0-9]{1,4}))*"
 )
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_RUNS = re.compile(rb"(\x00+)|\x01+")
 
 
 def clean_key(key: str | None) -> str | None:
@@ -36,7 +38,7 @@ def clean_key(key: str | None) -> str | None:
 
 def key_from_environment(name: str) -> str | None:
     """A name that might be the key itself is never repeated."""
-    if os.environ.get(name, "").strip() if _VARIABLE.fullmatch(name) else False:
+    if _VARIABLE.fullmatch(name) and os.environ.get(name, "").strip():
         return clean_key(os.environ[name])
     if _SAFE_TO_SHOW.fullmatch(name):
         raise UsageError(
@@ -98,10 +100,8 @@ class Redactor:
         return "".join(kept)
 
     def message(self, text: str) -> str:
-        return self._hide(text, self._in_messages)
+        """Made printable first, since dropping invisible marks could join a key up again."""
+        return self._hide(printable(text), self._in_messages)
 
     def answer(self, text: str) -> str:
         return self._hide(text, self._in_answers)
-
-
-_RUNS = re.compile(rb"(\x00+)|\x01+")

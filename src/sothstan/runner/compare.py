@@ -8,7 +8,7 @@ from statistics import median
 
 from .. import report
 from ..errors import UsageError
-from ..probes import read, template
+from ..probes import read
 from ..probes.probe import Setup, by_probe
 from ..probes.questions import block_requests, block_sizes, for_peer
 from ..text import Text
@@ -17,7 +17,6 @@ from ..verdict import thresholds
 from ..verdict.likeness import EXIT_CODES, Likeness, judge_peer
 from ..wire.urls import Endpoint
 from .job import Job
-from .opening import open_endpoint
 from .options import Options, check_name
 from .prompts import prompts_for
 from .session import new_client
@@ -101,13 +100,13 @@ class Compare(Job):
         limit = options.limit(2 * A_SIDE[options.depth])
         super().__init__(url, model, options, setup, limit)
         same_host = Endpoint.parse(other_url or url).origin == self.client.endpoint.origin
-        self._other_options = replace(
+        other_options = replace(
             options,
             api_key=other_api_key or (options.api_key if same_host else None),
             headers=options.headers if same_host else {},
         )
         name = check_name("--other-model", other_model or self.model)
-        peer = new_client(other_url or url, name, self._other_options, self.budget)
+        peer = new_client(other_url or url, name, other_options, self.budget)
         self.session.peers = [peer]
         self.peer_url = peer.address
         self._a_side = min(A_SIDE[options.depth], limit.requests // 2) - 2
@@ -116,8 +115,7 @@ class Compare(Job):
 
     def _work(self) -> None:
         self.open()
-        request = template.opening_request(self.setup)
-        open_endpoint(self.session.peers[0], request, self._other_options, self.client.shape)
+        self.open_peer(self.session.peers[0])
         rng = self.options.rng
         for blocks in rounds(self.setup.prompts, self._a_side):
             ours, theirs = ([r for b in blocks for r in block_requests(*b, rng)] for _ in range(2))

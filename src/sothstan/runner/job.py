@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .. import report
 from ..errors import ApiError, BudgetExceeded, SothstanError
-from ..http import Budget, Spend
+from ..http import ApiClient, Budget, Spend
 from ..probes import PROBES, read, template
 from ..probes.probe import Setup
 from ..records import now
@@ -90,6 +90,16 @@ class Job:
     def open(self, wanted: Shape | None = None) -> None:
         request = template.opening_request(self.setup)
         self.session.observations.append(open_endpoint(self.client, request, self.options, wanted))
+
+    def open_peer(self, peer: ApiClient) -> None:
+        try:
+            open_endpoint(
+                peer, template.opening_request(self.setup), self.options, self.client.shape
+            )
+        except ApiError as error:
+            side = peer.redact.message(f"{peer.model} @ {peer.address}")
+            text = Text(*(f"{side}: {message}" for message in error.text))
+            raise ApiError(text, error.kind, error.status) from None
 
     def evidence(self) -> report.Evidence:
         shown = self.client.redact.answer

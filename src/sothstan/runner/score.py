@@ -6,12 +6,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import baseline as baselines
-from ..registry import choose
+from ..registry import choose, demo_baselines
 from ..report import evidence_of
 from ..text import Text
 from ..types import Baseline, Json
 from .compare import judge_comparison
 from .job import judge
+
+
+class AtHand(NamedTuple):
+    registry: Sequence[Baseline] = ()
+    given: Sequence[Baseline] = ()
+    ignored: Sequence[str] = ()
+    chosen: bool = False
+    """The user named the baselines, which then replace the report's own."""
 
 
 class Scored(NamedTuple):
@@ -29,7 +37,9 @@ def _named(
     embedded = [
         baselines.from_json(each, "embedded_baselines") for each in report["embedded_baselines"]
     ]
-    by_digest = {baselines.digest_of(each): each for each in (*at_hand, *embedded)}
+    by_digest = {
+        baselines.digest_of(each): each for each in (*at_hand, *embedded, *demo_baselines())
+    }
     if not report["baselines"] or any(b["digest"] not in by_digest for b in report["baselines"]):
         return None
     claimed, rivals = (
@@ -54,14 +64,8 @@ def _compared(recorded: Json, again: Json, source: Text) -> Text:
     )
 
 
-def score(
-    report: Json,
-    registry: Sequence[Baseline],
-    given: Sequence[Baseline] = (),
-    chosen: bool = False,
-    ignored: Sequence[str] = (),
-) -> Scored:
-    """`chosen` says that the user named the baselines, which then replace the report's own."""
+def score(report: Json, at_hand: AtHand) -> Scored:
+    registry, given, ignored, chosen = at_hand
     evidence = evidence_of(report)
     if report["error"] and not any(each.probe == "questions" for each in evidence.observations):
         return Scored(

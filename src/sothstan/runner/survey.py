@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from ..errors import UsageError
-from ..probes import PROBES, read, template
+from ..probes import PROBES, read
 from ..probes.probe import DEFAULT_WINDOW, Setup, by_probe
 from ..probes.questions import block_requests, block_sizes, for_peer
 from ..types import Request
@@ -14,7 +14,6 @@ from ..verdict.likeness import judge_peer
 from ..verdict.thresholds import DEPTHS
 from ..wire.dialects import is_gpt
 from .job import Job, Result, chosen_probes, context_allowance, judge
-from .opening import open_endpoint
 from .options import Options, check_name, check_range
 from .prompts import prompts_for
 from .session import new_client
@@ -86,7 +85,7 @@ class Survey(Job):
         session, setup = self.session, self.setup
         self.open()
         for peer in session.peers:
-            open_endpoint(peer, template.opening_request(setup), self.options, self.client.shape)
+            self.open_peer(peer)
         session.run_probes([n for n in self._probes if n not in ("questions", "context")], setup)
         if "questions" in self._probes:
             self._ask_questions()

@@ -140,9 +140,8 @@ def _without_baseline(found: Counting, here: Readings, model: str, fits: dict[st
         found.findings.append(_tokenizer_differs(list(fits), bool(tokenizers.OPENAI & fits.keys())))
     if fits:
         found.slope = min(each.slope for each in fits.values())
-        found.faithful = not tokenizers.OPENAI & fits.keys() or bool(
-            expected and expected & fits.keys()
-        )
+        recounters = tokenizers.OPENAI - (expected or set())
+        found.faithful = recounters.isdisjoint(fits)
     # These three shapes carry one and the same message.
     offsets = {
         name: round(count / found.slope) - template.PROMPT_TOKENS
@@ -163,7 +162,7 @@ def judge_counts(
     fits = tokenizers.identify(here.get("token_count", {}))
     if fits is not None:
         expected = tokenizers.expected_for(model)
-        found.tokenizer = {"matches": list(fits), "expected": (expected and sorted(expected)) or []}
+        found.tokenizer = {"matches": list(fits), "expected": sorted(expected or ())}
     if claimed is None:
         _without_baseline(found, here, model, fits or {})
     else:

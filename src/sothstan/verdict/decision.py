@@ -162,6 +162,8 @@ def decide(
     juice, tampering = _juice_and_tampering(here, lineup)
     cheaper, too_close = _cheaper(here, run)
     findings = sorted([*findings, *tampering, *too_close], key=lambda f: f.severity != "alarm")
+    if verdict.reason == "cached":  # any reply may be another request's, so none can raise an alarm
+        findings = [finding for finding in findings if finding.severity == "note"]
     verdict = replace(verdict, findings=tuple(findings), juice=juice, cheaper=cheaper)
     if findings and findings[0].severity == "alarm" and not verdict.claim_mismatch:
         return replace(verdict, label=VerdictLabel.SUSPICIOUS)

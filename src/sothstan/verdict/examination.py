@@ -39,6 +39,7 @@ class Standing:
     """The share of replies that the claimed model almost never gives."""
     rare_for_rival: float
     rare_for_both: float
+    """The same for the runner-up, and for the two together."""
     repetitive: bool
     """Replies repeat as a cache's would, and no model at hand is known to be that consistent."""
     cached: bool

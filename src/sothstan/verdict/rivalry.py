@@ -9,13 +9,16 @@ from ..stats import log_e_value
 from ..types import Baseline
 from . import thresholds
 from .blocks import calibration_for
-from .exact import ratios
+from .exact import Bet
 from .fitted import Fitted, fitted
 from .share import ShareTally
 
 LIKE_MARGIN = 1.0
 """A reply is rival-like if it fits the rival, and better than the claim by this in log units."""
 RATE_PRIOR = 0.3
+"""Added to both sides of a count, so that no rate is taken to be 0 or 1."""
+_AGAINST_RIVAL = Bet(prior=1.0, share=10 / 11, power=0.7)
+_USUAL_MIX = 0.3
 
 
 def _rate(hits: int, total: int) -> float:
@@ -71,7 +74,7 @@ class Rivalry:
             r < rivals and c < ours for c, r in zip(as_claimed, as_rival, strict=True)
         )
         self.margin += sum(new)
-        self.as_mix += sum(math.log(0.7 + 0.3 * math.exp(min(-gap, 50.0))) for gap in new)
+        self.as_mix += sum(math.log1p(_USUAL_MIX * math.expm1(min(-gap, 50.0))) for gap in new)
         if not self.ruled_out:
             self._test_rival(block, theirs, new)
 
@@ -84,7 +87,5 @@ class Rivalry:
             return
         own = self.rival.own_scores(block.question)
         old = [c - r for c, r in zip(theirs, own, strict=True)][len(question.design) :][part]
-        self._log_e += log_e_value(
-            [0.1 + value for value in ratios(old, 0.7)], [0.1 + value for value in ratios(new, 0.7)]
-        )
+        self._log_e += log_e_value(_AGAINST_RIVAL.weights(old), _AGAINST_RIVAL.weights(new))
         self.ruled_out = self._log_e >= math.log(thresholds.RULE_OUT_E)

@@ -24,8 +24,9 @@ _FAMILIES = {
     r"deepseek": ("deepseek",),
     r"llama-?3": ("llama3",),
     r"llama-?4": ("llama4",),
+    r"llama(?!-?[34]\b)": ("llama3", "llama4"),
     r"mistral|ministral|magistral|codestral|devstral|pixtral": ("tekken",),
-    r"smollm-?3": ("llama3",),
+    r"smollm-?3\b": ("llama3",),
     r"smollm(?!-?3\b)": ("smollm",),
     r"claude|gemini|grok|kimi|\bglm": (),
 }
