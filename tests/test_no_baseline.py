@@ -98,6 +98,11 @@ def test_compare():
     assert compare(AQUA, AQUA, max_requests=30).exit_code == 3
 
 
+def test_two_steady_models_are_still_told_apart():
+    steady = (replace(model, falloff=0.006) for model in (AQUA, BREEZE))
+    assert compare(*steady).exit_code == 2
+
+
 def test_a_failure_names_its_side():
     with pytest.raises(sothstan.ApiError, match="b @ http://localhost/v1: The endpoint refused"):
         compare(AQUA, changes.refuse(401, "no")(AQUA))

@@ -11,6 +11,8 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -25,6 +27,8 @@ from real.bed import Bed
 
 Report = dict
 CHECKOUT = Path(__file__).resolve().parent.parent
+APIS = ("responses", "messages", "gemini", "chat")
+KEY = f"sk-{secrets.token_hex(32)}"
 BOTH = ("large-q8", "small-q8")
 
 
@@ -53,7 +57,7 @@ NOT_MISMATCH = is_("AUTHENTIC", "SUSPICIOUS", "INCONCLUSIVE")
 class Case(NamedTuple):
     served: tuple[str, ...]
     command: str
-    """After `sothstan`. {0} and {1} are addresses."""
+    """After `sothstan`. {0} and {1} are addresses, and {api} is each of `APIS` in turn."""
     baselines: tuple[str, ...]
     runs: int
     wanted: tuple[tuple[Callable[[Report], bool], int], ...]
@@ -87,17 +91,13 @@ CASES = {
     "q8": Case(
         ("small-q8",), SMALL, ("small", "large-q8"), 10, ((NOT_MISMATCH, 10), (AUTHENTIC, 8))
     ),
-    **{
-        f"direct_{api}": Case(("small-q8",), f"{SMALL} --api {api}", BOTH, 1, ((AUTHENTIC, 1),))
-        for api in ("responses", "messages")
-    },
-    **{
-        f"litellm_{name}_{api}": Case(
-            ("small-q8",), f"{command} --api {api}", BOTH, 1, ((test, 1),), "litellm"
-        )
-        for name, command, test in (("honest", SMALL, AUTHENTIC), ("swap", LARGE, names_small))
-        for api in ("chat", "responses", "messages", "gemini")
-    },
+    "direct_protocols": Case(("small-q8",), f"{SMALL} --api {{api}}", BOTH, 2, ((AUTHENTIC, 2),)),
+    "litellm_honest": Case(
+        ("small-q8",), f"{SMALL} --api {{api}}", BOTH, 4, ((AUTHENTIC, 4),), "litellm"
+    ),
+    "litellm_swap": Case(
+        ("small-q8",), f"{LARGE} --api {{api}}", BOTH, 4, ((names_small, 4),), "litellm"
+    ),
     "litellm_balanced": Case(
         BOTH, LARGE, BOTH, 1, ((lambda r: "mixed_routing" in alarms(r), 1),), "litellm"
     ),
@@ -149,7 +149,7 @@ class Trials:
         with ExitStack() as stack:
             urls = [stack.enter_context(self.bed.serve(name)) for name in case.served]
             if case.through == "litellm":
-                urls = [stack.enter_context(self.bed.litellm({"large": urls, "small": urls}))]
+                urls = [stack.enter_context(self.bed.litellm({"large": urls, "small": urls}, KEY))]
             elif case.through == "divert":
                 urls = [stack.enter_context(gateways.diverting(*urls, 0.3))]
             elif case.through:
@@ -161,11 +161,14 @@ class Trials:
     def reports(self, name: str, case: Case) -> list[Report]:
         folder = self._registry(name, case)
         paths = [folder / f"{run}.json" for run in range(case.runs)]
-        if missing := [path for path in paths if not path.exists()]:
+        if missing := [run for run, path in enumerate(paths) if not path.exists()]:
             with self._addresses(case) as urls:
-                for path in missing:
-                    command = [self.sothstan, *case.command.format(*urls).split(), "--out", path]
-                    subprocess.run(command, cwd=folder, capture_output=True, check=False)
+                for run in missing:
+                    words = case.command.format(*urls, api=APIS[run % len(APIS)]).split()
+                    command = [self.sothstan, *words, "--api-key-env", "BED_KEY", "-o", paths[run]]
+                    subprocess.run(
+                        command, cwd=folder, env=os.environ | {"BED_KEY": KEY}, capture_output=True
+                    )
         return [json.loads(path.read_bytes()) for path in paths]
 
 

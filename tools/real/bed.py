@@ -108,7 +108,7 @@ class Bed:
         flags = f"{_SAMPLING} {_SERVING} --threads {self.threads} --alias {name}".split()
         return self._service([server, "--model", self.weights(name), *flags], "/health")
 
-    def litellm(self, routes: Mapping[str, Sequence[str]]):
+    def litellm(self, routes: Mapping[str, Sequence[str]], key: str):
         """A proxy that spreads each name over its upstream addresses."""
         entries = [
             {
@@ -122,9 +122,12 @@ class Bed:
             for name, urls in routes.items()
             for url in urls
         ]
-        config = self.folder / "litellm.yaml"
+        config = self.folder / f"litellm-{os.getpid()}.yaml"
         config.write_text(json.dumps({"model_list": entries}))
         program = self.environment("litellm", "litellm[proxy]") / "litellm"
         return self._service(
-            [program, "--config", config], "/health/liveliness", LITELLM_LOCAL_MODEL_COST_MAP="True"
+            [program, "--config", config],
+            "/health/liveliness",
+            LITELLM_LOCAL_MODEL_COST_MAP="True",
+            LITELLM_MASTER_KEY=key,
         )

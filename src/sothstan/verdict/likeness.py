@@ -10,6 +10,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from statistics import mean
 from typing import Literal
 
 from ..probes.probe import Readings
@@ -23,7 +25,9 @@ from .exact import centred, ratios
 from .profile import Profile
 
 EXIT_CODES = {"alike": 0, "different": 2, "cannot_tell": 3}
-_POWERS = (0.2, 0.45)
+_POWERS = (0.15, 0.35)
+_FLAT = 0.003
+"""Close models differ mostly in their rare words, so those count for more here."""
 _Z = 2.33
 """The bound on the distance is one-sided at 99%, by the normal approximation."""
 _MIN_SIDE = 3
@@ -90,10 +94,25 @@ def _distance(sides: Iterable[tuple[list[Answer], list[Answer]]]) -> tuple[float
     return 1 - ratio, math.sqrt(variance) / within
 
 
-def _repetitive(side: Iterable[list[Answer]]) -> bool:
-    counts = [Counter(replies) for replies in side if replies]
-    chances = sum(each.total() - 1 for each in counts)
-    return sum(max(each.values()) - 1 for each in counts) > thresholds.PEER_REPEATS * chances
+def _places_apart(first: Answer, second: Answer) -> int:
+    return sum(a != b for a, b in zip_longest(first, second))
+
+
+def _like_a_cache(sides: Iterable[Sequence[list[Answer]]]) -> bool:
+    """Whether the first side repeats itself as a cache of the second's model would.
+
+    A cache's rare misses are fresh draws, as far from its usual reply as the other side's are.
+    A steady model's rare departures change only a word or so.
+    """
+    chances, departures, others = 0, [], []
+    for ours, theirs in sides:
+        ((usual, _),) = Counter(ours).most_common(1)
+        chances += len(ours) - 1
+        departures += [_places_apart(usual, reply) for reply in ours if reply != usual]
+        others += [_places_apart(usual, reply) for reply in theirs]
+    if len(departures) >= (1 - thresholds.PEER_REPEATS) * chances:
+        return False
+    return not departures or mean(departures) > mean(others) / 2
 
 
 def _pieces(
@@ -110,7 +129,7 @@ def _pieces(
 
 
 def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
-    profiles = Profile({}), Profile({})
+    profiles = Profile({}, _FLAT), Profile({}, _FLAT)
     replies: dict[str, tuple[list[Answer], list[Answer]]] = {}
     log_es = [0.0] * len(_POWERS)
     peak = 0.0
@@ -127,7 +146,7 @@ def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
             side.extend(new)
 
     count = min(sum(len(sides[side]) for sides in replies.values()) for side in (0, 1))
-    repetitive = any(_repetitive(sides[side] for sides in replies.values()) for side in (0, 1))
+    repetitive = any(_like_a_cache(sides[::way] for sides in replies.values()) for way in (1, -1))
     distance = bound = None
     if measured := _distance(replies.values()):
         # Constant replies have no spread, yet 3/n of them could still go elsewhere unseen.

@@ -65,7 +65,8 @@ class Profile:
     """A product over positions. Each position backs off to the words of its question, and those
     to all the model's words, which is what tells models apart when they ignore the format."""
 
-    def __init__(self, replies: Mapping[str, Iterable[Answer]]) -> None:
+    def __init__(self, replies: Mapping[str, Iterable[Answer]], flat: float = FLAT) -> None:
+        self._flat = flat
         self._model = _Tally()
         self._questions: dict[str, _Tally] = {}
         self._positions: dict[str, list[_Tally]] = {}
@@ -114,4 +115,4 @@ class Profile:
         for tally in (self._model, self._questions.get(question, _EMPTY)):
             chance = _blend(tally.counts, tally.total, word, chance, own)
         tally = positions[index] if index < len(positions) else _EMPTY
-        return math.log(_blend(tally.counts, tally.total, word, chance + FLAT, own))
+        return math.log(_blend(tally.counts, tally.total, word, chance + self._flat, own))
