@@ -217,7 +217,7 @@ def main() -> None:
         elif args.plot:
             panels = {}
             for name, title in PLOTTED.items():
-                points = [summary(run(check_trial, name, 158, budget)) for budget in BUDGETS]
+                points = [summary(run(check_trial, name, 79, budget)) for budget in BUDGETS]
                 panels[title] = {
                     "limit": [1 - (1 - CASES[name].share) ** budget for budget in BUDGETS],
                     **{
@@ -229,7 +229,7 @@ def main() -> None:
         else:
             results = {}
             for name in args.cases:
-                trials = 2000 if name in ("honest", "split_honest", "compare_same") else 500
+                trials = 2000 if name in ("honest", "split_honest") else 500
                 how = (
                     (check_trial, name, trials, None, not args.json)
                     if name in CASES
