@@ -29,6 +29,11 @@ def test_the_juice_verdict_is_the_worst_seen(juice, verdict, alarms):
     assert (result.report["juice"]["verdict"], kinds(result, "alarm")) == (verdict, alarms)
 
 
+def test_long_thinking_at_a_high_tier_leaves_other_requests_alone():
+    claimed = collect(replace(SOL, thinks=3000), effort_tiers=["high"], samples=4)
+    assert (claimed.shape.effort, claimed.shape.headroom) == ("none", 0)
+
+
 def test_a_forged_match_clears_nobody():
     result = check(changes.forge_juice(SOL.juice), served=TERRA, **BASELINES)
     assert (label(result), result.report["juice"]["verdict"]) == ("MISMATCH", "match_declared")

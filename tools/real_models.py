@@ -1,6 +1,6 @@
 """Serve real models with llama.cpp, and run the installed command line against them.
 
-    python tools/real_models.py DIR [CASE ...]
+    pip install -e . && python tools/real_models.py DIR [CASE ...]
 
 DIR gets llama.cpp (through micromamba), the models (about 3 GB), LiteLLM, an installed copy of
 this checkout, the baselines and every report. Work that is there is kept, so the command can be

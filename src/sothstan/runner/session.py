@@ -86,7 +86,9 @@ class Session:
                 gateway=error.gateway or None,
             )
         self._failures[client] = 0
-        if request.normalise and observation.thought and eaten_by_thinking(observation):
+        # A request with an effort of its own shows nothing about the room that others need.
+        eaten = request.normalise and observation.thought and eaten_by_thinking(observation)
+        if eaten and not request.effort:
             raise_headroom(client, observation)
         return observation
 
