@@ -67,7 +67,8 @@ class Case(NamedTuple):
 
 
 LARGE, SMALL = "check {0} --model large", "check {0} --model small"
-CAN_CONVICT = "--probes questions,token_count,template"  # no other probe leads to MISMATCH
+# Stricter as well as cheaper: the template alone must show the hidden prompt.
+FEW_PROBES = "--probes questions,template"
 AUTHENTIC = is_("AUTHENTIC")
 CASES = {
     "honest": Case(("large-q8",), LARGE, BOTH, 5, ((AUTHENTIC, 5),)),
@@ -103,7 +104,7 @@ CASES = {
     ),
     **{
         f"injected_{name}": Case(
-            ("small-q8",), f"{SMALL} {CAN_CONVICT}", BOTH, 5, ((NOT_MISMATCH, 5),), name
+            ("small-q8",), f"{SMALL} {FEW_PROBES}", BOTH, 5, ((NOT_MISMATCH, 5),), name
         )
         for name in gateways.PROMPTS
     },
