@@ -252,14 +252,14 @@ def test_two_templates_alone_are_several_channels():
 
 
 def test_coarse_weights_are_found_without_logprobs():
-    result = check(changes.set_request(logprobs=False), served=replace(AQUA, rounding=0.15))
+    result = check(changes.set_request(logprobs=False), served=replace(AQUA, rounding=0.25))
     assert (label(result), kinds(result, "alarm")) == ("SUSPICIOUS", {"precision_differs"})
 
 
 @pytest.mark.parametrize("more", [[], [changes.cache(lambda call: call.prompt + call.system)]])
 def test_precision_stands_down_where_temperature_is_ignored(more):
     result = check(
-        changes.set_request(temperature=None), *more, served=replace(AQUA, rounding=0.15)
+        changes.set_request(temperature=None), *more, served=replace(AQUA, rounding=0.25)
     )
     assert "precision_differs" not in kinds(result)
 

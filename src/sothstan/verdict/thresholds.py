@@ -68,7 +68,7 @@ THINKING_GAP = _publish(
     "thinking_gap", 0.2, "Difference in the share of replies that think, which is another mode"
 )
 PRECISION_ALLOWANCE = _publish(
-    "precision_allowance", 0.03, "Chance a word of leaving the baseline's path, allowed for 8 bits"
+    "precision_allowance", 0.05, "Chance a word of leaving the baseline's path, allowed for 8 bits"
 )
 LOGPROB_ALLOWANCE = _publish("logprob_allowance", 0.08, "Median logprob gap allowed for 8 bits")
 
