@@ -101,7 +101,9 @@ CASES = {
     "q8": Case(
         ("small-q8",), SMALL, ("small", "large-q8"), 10, ((NOT_MISMATCH, 10), (AUTHENTIC, 8))
     ),
-    "direct_protocols": Case(("small-q8",), f"{SMALL} --api {{api}}", BOTH, 2, ((AUTHENTIC, 2),)),
+    "direct_protocols": Case(
+        ("small-q8",), f"{SMALL} --api {{api}} --depth quick", BOTH, 2, ((AUTHENTIC, 2),)
+    ),
     "litellm_honest": Case(
         ("small-q8",), f"{SMALL} --api {{api}}", BOTH, 4, ((AUTHENTIC, 4),), "litellm"
     ),
