@@ -71,6 +71,7 @@ LARGE, SMALL = "check {0} --model large", "check {0} --model small"
 FEW_PROBES = "--probes questions,template"
 # As many questions as a default check may ask, without the probes that follow them.
 QUESTIONS_ALONE = "--probes questions --max-requests 114"
+EACH_API = f"{SMALL} --api {{api}} --depth quick"
 AUTHENTIC = is_("AUTHENTIC")
 CASES = {
     "honest": Case(("large-q8",), LARGE, BOTH, 5, ((AUTHENTIC, 5),)),
@@ -101,12 +102,8 @@ CASES = {
     "q8": Case(
         ("small-q8",), SMALL, ("small", "large-q8"), 10, ((NOT_MISMATCH, 10), (AUTHENTIC, 8))
     ),
-    "direct_protocols": Case(
-        ("small-q8",), f"{SMALL} --api {{api}} --depth quick", BOTH, 2, ((AUTHENTIC, 2),)
-    ),
-    "litellm_honest": Case(
-        ("small-q8",), f"{SMALL} --api {{api}}", BOTH, 4, ((AUTHENTIC, 4),), "litellm"
-    ),
+    "direct_protocols": Case(("small-q8",), EACH_API, BOTH, 2, ((AUTHENTIC, 2),)),
+    "litellm_honest": Case(("small-q8",), EACH_API, BOTH, 4, ((AUTHENTIC, 4),), "litellm"),
     "litellm_swap": Case(
         ("small-q8",), f"{LARGE} --api {{api}}", BOTH, 4, ((names_small, 4),), "litellm"
     ),
