@@ -2,10 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import check
 
 from sothstan import history
-from sothstan.mock import AQUA, BREEZE, Relay, serve
+from sothstan.mock import AQUA, BREEZE, Relay, changes, serve
 
 
 def test_a_swap_between_two_checks_shows_as_a_change(cli, registry):
@@ -23,15 +24,27 @@ def test_a_swap_between_two_checks_shows_as_a_change(cli, registry):
             "one file for each"
             in cli("check", url, "--model", "breeze", "--history", "h.jsonl").err
         )
-    changes = cli("history", "h.jsonl", "--json").json["changes"]
-    assert [(each["kind"], each["index"]) for each in changes] == [("left", 1), ("returned", 2)]
+    found = cli("history", "h.jsonl", "--json").json["changes"]
+    assert [(each["kind"], each["index"]) for each in found] == [("left", 1), ("returned", 2)]
     assert Path("h.html").read_text("utf-8").count("<rect") == 2
 
 
 def test_a_bare_rejection_or_a_failure_raises_no_change_alarm():
     honest = history.entry_of(check().report)
-    barely = {**honest, "label": "SUSPICIOUS", "rejected": True, "log_e": 6.0}
-    assert history.changes([honest, barely, {**honest, "label": None}]) == []
+    barely = {**honest, "label": "SUSPICIOUS", "agrees": False, "rejected": True, "log_e": 6.0}
+    assert history.changes([honest, barely, {**honest, "label": None, "agrees": False}]) == []
+
+
+@pytest.mark.parametrize(
+    "setting", [{"rivals": ()}, {"transport": Relay(AQUA, changes.mark_up(1.2))}]
+)
+def test_a_return_shows_with_no_rival_or_under_an_alarm(setting):
+    genuine = history.entry_of(check(**setting).report)
+    swapped = history.entry_of(check(served=BREEZE).report) | {"log_e": 20.0}
+    assert genuine["label"] != "AUTHENTIC"
+    found = history.changes([genuine, swapped, genuine, swapped])
+    assert [each["kind"] for each in found] == ["left", "returned", "left"]
+    assert found[0]["since"] == genuine["date"]
 
 
 def test_an_edited_or_dropped_line_breaks_the_chain(cli):

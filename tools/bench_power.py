@@ -104,14 +104,8 @@ def _raises_alarm(name: str, index: int, checks: int) -> bool:
         if not examination.standing().rejected:
             continue  # it cannot raise the alarm, so spare the second judging
         verdict = decide(read(observations), trial.claimed, trial.rivals)
-        entries.append(
-            {
-                "label": verdict.label.value,
-                "rejected": verdict.claim_mismatch,
-                "log_e": verdict.log_e,
-                "date": "",
-            }
-        )
+        rejected = verdict.claim_mismatch
+        entries.append({"agrees": False, "rejected": rejected, "log_e": verdict.log_e, "date": ""})
     return bool(history.changes(entries))
 
 

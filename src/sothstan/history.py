@@ -17,6 +17,8 @@ from .types import Json
 from .verdict import thresholds
 
 MAX_BYTES = 64 * 2**20
+_AGREEING = ("matches", "no_rival", "rival_alike")
+"""The answers agree with the baseline. An alarm, or the lack of a rival, does not change that."""
 
 
 @contextmanager
@@ -71,6 +73,7 @@ def entry_of(report: Json) -> Json:
         "url": report["target"]["url"],
         "model": report["target"]["model"],
         "label": verdict.get("label"),
+        "agrees": verdict.get("reason") in _AGREEING,
         "rejected": verdict.get("claim_mismatch", False),
         "log_e": verdict.get("log_e", 0.0),
         "runner_up": verdict.get("runner_up"),
@@ -108,7 +111,7 @@ def changes(entries: Sequence[Json]) -> list[Json]:
             found.append(
                 {"kind": "left", "index": index, "date": entry["date"], "since": last_match}
             )
-        elif entry["label"] == "AUTHENTIC":
+        elif entry["agrees"]:
             if away:
                 found.append(
                     {"kind": "returned", "index": index, "date": entry["date"], "since": None}
