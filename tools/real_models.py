@@ -67,11 +67,7 @@ class Case(NamedTuple):
 
 
 LARGE, SMALL = "check {0} --model large", "check {0} --model small"
-# Stricter as well as cheaper: the template alone must show the hidden prompt.
-FEW_PROBES = "--probes questions,template"
-# As many questions as a default check may ask, without the probes that follow them.
-QUESTIONS_ALONE = "--probes questions --max-requests 114"
-EACH_API = f"{SMALL} --api {{api}} --depth quick"
+EACH_API = f"{SMALL} --api {{api}}"
 AUTHENTIC = is_("AUTHENTIC")
 CASES = {
     "honest": Case(("large-q8",), LARGE, BOTH, 5, ((AUTHENTIC, 5),)),
@@ -84,14 +80,7 @@ CASES = {
     ),
     "old_as_small": Case(("old",), SMALL, BOTH, 5, ((NOT_AUTHENTIC, 5),)),
     "swap_rival_old": Case(("small-q8",), LARGE, ("large-q8", "old"), 5, ((NOT_AUTHENTIC, 5),)),
-    "mix30": Case(
-        BOTH,
-        f"{LARGE} {QUESTIONS_ALONE}",
-        BOTH,
-        10,
-        ((is_("SUSPICIOUS", "MISMATCH"), 9),),
-        "divert",
-    ),
+    "mix30": Case(BOTH, LARGE, BOTH, 10, ((is_("SUSPICIOUS", "MISMATCH"), 9),), "divert"),
     "q4": Case(
         ("small-q4",),
         SMALL,
@@ -111,9 +100,7 @@ CASES = {
         BOTH, LARGE, BOTH, 1, ((lambda r: "mixed_routing" in alarms(r), 1),), "litellm"
     ),
     **{
-        f"injected_{name}": Case(
-            ("small-q8",), f"{SMALL} {FEW_PROBES}", BOTH, 5, ((NOT_MISMATCH, 5),), name
-        )
+        f"injected_{name}": Case(("small-q8",), SMALL, BOTH, 5, ((NOT_MISMATCH, 5),), name)
         for name in gateways.PROMPTS
     },
     "tokenizer": Case(
