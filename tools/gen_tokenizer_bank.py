@@ -100,8 +100,8 @@ def write_bank(loaded: dict[str, Tokenizer]) -> None:
     BANK.write_text(
         '"""Token counts of `probes.texts.TEXTS`. Written by tools/gen_tokenizer_bank.py."""\n\n'
         "from typing import NamedTuple\n\n\n"
-        "class Entry(NamedTuple):\n    source: str\n    version: str\n    counts: tuple[int, "
-        "...]\n\n\n"
+        "class Entry(NamedTuple):\n"
+        "    source: str\n    version: str\n    counts: tuple[int, ...]\n\n\n"
         f"BANK = {{\n{entries}}}\n",
         encoding="utf-8",
     )

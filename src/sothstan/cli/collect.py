@@ -79,8 +79,7 @@ def _run(args: Args, console: Console) -> int:
             f"It holds {baseline.size} replies to {len(baseline.questions)} questions, and cost "
             f"{requests} requests, about {read:,} input and {written:,} output tokens.",
             f"其中有 {len(baseline.questions)} 个问题的 {baseline.size} 条回复；"
-            f"花费 {requests} 次请求，"
-            f"约 {read:,} 个输入 token、{written:,} 个输出 token。",
+            f"花费 {requests} 次请求，约 {read:,} 个输入 token、{written:,} 个输出 token。",
         ),
         Text(
             "Next: collect the cheaper models that could stand in for it, "

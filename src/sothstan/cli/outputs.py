@@ -33,8 +33,8 @@ def add_outputs(parser: Parser, formats: str = ".json, .html, .md, .txt") -> Non
     )
     add(
         "--force",
-        "let --out replace a file that is no report",
-        "允许 --out 覆盖不是报告的文件",
+        "let --out replace a JSON file that is no report",
+        "允许 --out 覆盖不是报告的 JSON 文件",
         action="store_true",
     )
 

@@ -60,8 +60,7 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
             Text("False flags", "误报"),
             Text(
                 f"If every target were honest, expect at most {expected:g} of them to be flagged "
-                "by "
-                "chance. Retest a flagged one before publishing.",
+                "by chance. Retest a flagged one before publishing.",
                 f"即使所有目标都是诚实的，预计也会有至多 {expected:g} 个被偶然误报。"
                 "发布前请复测被标记的目标。",
             ),

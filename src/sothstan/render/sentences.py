@@ -158,6 +158,13 @@ def next_step(report: Json) -> Text:
         return join([own, _RETEST])
     if verdict["label"] == "SUSPICIOUS":
         return _RETEST
+    if verdict["reason"] == "no_baseline" and report["cheaper"]:
+        return Text(
+            "Name any other cheaper model with --cheaper, or `sothstan compare` another relay. "
+            "Once you have a baseline, `sothstan score` judges the saved report.",
+            "还可以用 --cheaper 指定其他便宜模型，或用 `sothstan compare` 与另一家中转比较。"
+            "有了基线后，`sothstan score` 可直接评判已保存的报告。",
+        )
     deeper = Text(
         "Check again with a greater --depth or a larger budget.",
         "请用更高的 --depth 或更大的预算再测一次。",
@@ -204,8 +211,7 @@ def comparison(likeness: Json, thresholds: Json) -> Text:
         sibling = thresholds.get("sibling_distance")
         return Text(
             f"No difference shows in {replies} replies a side. A distance of up to {bound:.2f} "
-            "could "
-            "have been missed (0 is the same answers, 1 none in common; "
+            "could have been missed (0 is the same answers, 1 none in common; "
             f"siblings are rarely under {sibling}).",
             f"双方各 {replies} 条回复中没有发现差异。可能漏掉的距离至多 {bound:.2f}"
             f"（0 表示回答完全相同，1 表示毫无共同之处；同系列的不同模型很少低于 {sibling}）。",

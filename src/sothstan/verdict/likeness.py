@@ -178,9 +178,8 @@ def same_as_cheaper(model: str, likeness: Likeness) -> list[Finding]:
         f"It answers more like the cheaper {model} than sibling models answer like each other "
         f"(distance at most {likeness.could_miss:.3f}). A few honest pairs of models are that "
         "close.",
-        f"它与更便宜的 {model} 的接近程度超过了同系列模型之间的水平（距离至多 "
-        f"{likeness.could_miss:.3f}）。"
-        "少数确实不同的模型之间也会这么接近。",
+        f"它与更便宜的 {model} 的接近程度超过了同系列模型之间的水平"
+        f"（距离至多 {likeness.could_miss:.3f}）。少数确实不同的模型之间也会这么接近。",
     )
     figures = {"model": model, "distance_at_most": round(likeness.could_miss or 0.0, 4)}
     return [Finding("same_as_cheaper_model", "alarm", text, figures)]
