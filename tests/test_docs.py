@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from support import KEY, ROOT
@@ -80,6 +81,17 @@ def test_the_guides_practice_run(cli):
         mock.kill()
         mock.communicate()
     assert codes == [0, 0, 0, 2, 1]
+
+
+def test_the_mock_restarts_on_its_port_and_names_a_taken_one(cli):
+    with serve(Relay(AQUA)) as url:
+        port = urlsplit(url).port
+        cli("probe", url, "--model", "aqua", "--depth", "quick")
+        command = [sys.executable, "-m", "sothstan.mock", "--port", str(port)]
+        second = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert "Choose another with --port" in second.stderr
+    with serve(Relay(AQUA), port=port) as again:
+        assert again == url
 
 
 def test_the_library_example_runs(capsys, monkeypatch):

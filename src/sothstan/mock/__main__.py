@@ -30,11 +30,14 @@ def main() -> None:
     def respond(path: str, headers: Mapping[str, str], body: bytes) -> Response:
         return relays.get(path.split("/")[1], relays["v1"])(path, headers, body)
 
-    with serve(respond, args.latency, args.port) as url, suppress(KeyboardInterrupt):
-        for name, path in (("honest", ""), ("swapped", "/swapped"), ("mixed", "/mixed")):
-            print(f"{name:8}{url.removesuffix('/v1')}{path}/v1", flush=True)
-        while not threading.Event().wait(1):
-            pass
+    try:
+        with serve(respond, args.latency, args.port) as url, suppress(KeyboardInterrupt):
+            for name, path in (("honest", ""), ("swapped", "/swapped"), ("mixed", "/mixed")):
+                print(f"{name:8}{url.removesuffix('/v1')}{path}/v1", flush=True)
+            while not threading.Event().wait(1):
+                pass
+    except (OSError, OverflowError) as error:
+        parser.error(f"cannot serve on port {args.port} ({error}). Choose another with --port.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socketserver
 import threading
 import time
@@ -16,6 +17,8 @@ class _Server(socketserver.ThreadingTCPServer):
     """`HTTPServer` looks its own name up when it binds, which can take seconds."""
 
     daemon_threads = True
+    # Lets a restart take its port at once. On Windows it would take another program's, too.
+    allow_reuse_address = os.name != "nt"
     request_queue_size = 512
 
 
