@@ -12,6 +12,7 @@ import sothstan
 from sothstan.mock import AQUA, BREEZE, Model, Relay, changes, serve
 from sothstan.probes.texts import TEXTS
 from sothstan.probes.token_count import prompt_for
+from sothstan.render.sentences import next_step
 from sothstan.verdict import tokenizers
 from sothstan.verdict.tokenizer_bank import BANK
 
@@ -141,7 +142,9 @@ def test_same_as_cheaper_needs_positive_evidence():
     alarm = finding(result, "same_as_cheaper_model")
     assert (label(result), alarm.figures["model"]) == ("SUSPICIOUS", "cheap")
     assert "A few honest pairs" in alarm.message
-    assert not kinds(probe(served=relay, model="dear", cheaper=["cheap"], samples=3), "alarm")
+    few = probe(served=relay, model="dear", cheaper=["cheap"], samples=3)
+    assert not kinds(few, "alarm")
+    assert "not told apart from cheap" in next_step(few.report).en
 
 
 def test_a_published_registry_can_be_checked_against(cli):

@@ -147,6 +147,22 @@ def could_miss(report: Json) -> Text | None:
     )
 
 
+def _after_cheaper(results: list[Json]) -> Text:
+    if names := ", ".join(each["model"] for each in results if each["outcome"] != "different"):
+        return Text(
+            f"It was not told apart from {names}, which does not yet show them to be one model. "
+            "Run it again with more --samples, such as 60.",
+            f"没能把它与 {names} 区分开，但这还不足以证明两者是同一个模型。"
+            "请调高 --samples（如 60）再测一次。",
+        )
+    return Text(
+        "Name any other cheaper model with --cheaper, or `sothstan compare` another relay. "
+        "Once you have a baseline, `sothstan score` judges the saved report.",
+        "还可以用 --cheaper 指定其他便宜模型，或用 `sothstan compare` 与另一家中转比较。"
+        "有了基线后，`sothstan score` 可直接评判已保存的报告。",
+    )
+
+
 def next_step(report: Json) -> Text:
     verdict = report["verdict"]
     if verdict["label"] == "MISMATCH":
@@ -159,12 +175,7 @@ def next_step(report: Json) -> Text:
     if verdict["label"] == "SUSPICIOUS":
         return _RETEST
     if verdict["reason"] == "no_baseline" and report["cheaper"]:
-        return Text(
-            "Name any other cheaper model with --cheaper, or `sothstan compare` another relay. "
-            "Once you have a baseline, `sothstan score` judges the saved report.",
-            "还可以用 --cheaper 指定其他便宜模型，或用 `sothstan compare` 与另一家中转比较。"
-            "有了基线后，`sothstan score` 可直接评判已保存的报告。",
-        )
+        return _after_cheaper(report["cheaper"])
     deeper = Text(
         "Check again with a greater --depth or a larger budget.",
         "请用更高的 --depth 或更大的预算再测一次。",

@@ -21,6 +21,7 @@ from ..text import Text
 from ..types import Answer, Finding, Json
 from . import thresholds
 from .blocks import is_void
+from .distance import measure
 from .exact import centred, ratios
 from .profile import Profile
 
@@ -30,7 +31,6 @@ _FLAT = 0.003
 """Close models differ mostly in their rare words, so those count for more here."""
 _Z = 2.33
 """The bound on the distance is one-sided at 99%, by the normal approximation."""
-_MIN_SIDE = 3
 _PIECE = 2
 Replies = tuple[Answer, ...]
 
@@ -42,7 +42,7 @@ class Likeness:
     replies: int
     """On the side that has fewer."""
     distance: float | None
-    """0 if the sides give each answer equally often, 1 if they never give the same one."""
+    """0 if the sides give each word equally often, 1 if they never give the same one."""
     could_miss: float | None
     """The largest distance that is not excluded."""
     repetitive: bool
@@ -54,44 +54,6 @@ class Likeness:
     @property
     def closer_than_siblings(self) -> bool:
         return self.outcome == "alike" and (self.could_miss or 0.0) < thresholds.SIBLING_DISTANCE
-
-
-def _agreements(replies: Sequence[Answer], others: Sequence[Answer]) -> list[int]:
-    """For each reply, at how many places the others give its word."""
-    counts = Counter(place for other in others for place in enumerate(other))
-    return [sum(counts[place] for place in enumerate(reply)) for reply in replies]
-
-
-def _distance(sides: Iterable[tuple[list[Answer], list[Answer]]]) -> tuple[float, float] | None:
-    """1 - (agreement across sides) / (agreement within them), and its jackknife standard error."""
-    within = across = 0.0
-    changes: list[list[tuple[float, float]]] = []  # what leaving out each reply does to both sums
-    for first, second in sides:
-        if min(len(first), len(second)) < _MIN_SIDE:
-            continue
-        for ours, theirs in ((first, second), (second, first)):
-            n, m = len(ours), len(theirs)
-            inside = [a - len(r) for a, r in zip(_agreements(ours, ours), ours, strict=True)]
-            outside = _agreements(ours, theirs)
-            own, other = sum(inside) / (n * (n - 1)), sum(outside) / (n * m)
-            within, across = within + own, across + other
-            changes.append(
-                [
-                    (
-                        (sum(inside) - 2 * a) / ((n - 1) * (n - 2)) - own,
-                        2 * ((sum(outside) - b) / ((n - 1) * m) - other),
-                    )
-                    for a, b in zip(inside, outside, strict=True)
-                ]
-            )
-    if within <= 0:
-        return None
-    ratio = across / within
-    variance = sum(
-        (len(group) - 1) / len(group) * sum((b - ratio * a) ** 2 for a, b in group)
-        for group in changes
-    )
-    return 1 - ratio, math.sqrt(variance) / within
 
 
 def _places_apart(first: Answer, second: Answer) -> int:
@@ -148,7 +110,7 @@ def judge_pair(first: Iterable[Block], second: Iterable[Block]) -> Likeness:
     count = min(sum(len(sides[side]) for sides in replies.values()) for side in (0, 1))
     repetitive = any(_like_a_cache(sides[::way] for sides in replies.values()) for way in (1, -1))
     distance = bound = None
-    if measured := _distance(replies.values()):
+    if measured := measure(replies.values()):
         # Constant replies have no spread, yet 3/n of them could still go elsewhere unseen.
         distance = max(measured[0], 0.0)
         bound = min(1.0, distance + _Z * measured[1] + (3 / count) ** 2)
