@@ -114,7 +114,7 @@ CASES = {
         BOTH, "compare {0} --model m --other-url {1}", (), 1, ((is_("different"), 1),)
     ),
     "compare_same": Case(
-        ("small-q8",), "compare {0} --model a --other-model b", (), 1, ((is_("alike"), 1),)
+        ("small-q8",), "compare {0} --model a --other-model b", (), 3, ((is_("alike"), 3),)
     ),
 }
 
