@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -131,6 +132,17 @@ def test_an_audit_in_every_format_and_scored_again(cli, targets):
         Path("a.json").read_text().replace('"latency_ms": ', '"latency_ms": 1', 1)
     )
     assert "chain is broken" in cli("score", "--report", "a.json").err
+
+
+def test_rows_read_in_plain_words_and_a_pass_says_what_it_could_miss(cli, targets):
+    targets({"MISMATCH": Relay(AQUA), "dead": closed_port_url()})
+    result = cli("audit", "t.csv", "-o", "a.html", "--json-out", "a.json", "--lang", "zh")
+    bound = json.loads(Path("a.json").read_bytes())["reports"][0]["verdict"]["could_miss"]
+    stated = int(re.search(r"至多 (\d+)% ", result.out)[1])
+    assert 100 * bound - 1e-6 <= stated < 100 * bound + 1
+    coloured = re.findall(r'<b class="(\w+)">(.*?)</b>', Path("a.html").read_text("utf-8"))
+    assert coloured == [("good", "AUTHENTIC 一致"), ("none", "无法测试")]
+    assert "Could not test: 1, AUTHENTIC: 1" in cli("score", "--report", "a.json").out
 
 
 def test_a_target_that_hangs_or_crashes_is_an_error_row(cli, targets, monkeypatch):

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..records import text_from_json
-from ..text import Lang, Text, printable
+from ..text import Lang, Text, join, printable
 from ..types import Json
 from .check import CANNOT_SHOW, CHAIN, COST, NOTE
-from .page import Facts, Page, Table, Words
+from .page import VERDICTS, Facts, Page, Table, Words
 
 _WORST_FIRST = ("MISMATCH", "SUSPICIOUS", "ERROR", "INCONCLUSIVE", "AUTHENTIC")
 _COLUMNS = (
@@ -87,7 +87,7 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
             [
                 r["name"],
                 r["model"],
-                r["label"],
+                VERDICTS[r["label"]],
                 f"{r['requests_used']} / {r['tokens_used']:,}",
                 text_from_json(r["reason"]),
             ]
@@ -98,12 +98,16 @@ def audit_page(audit: Json, notes: Sequence[Text] = ()) -> Page:
         [(row["name"], f"{row['url']} {row['chain_head']}") for row in rows],
         Text("Each target's address and chain head", "各目标的地址和哈希链头"),
     )
+    tally = (
+        Text(f"{VERDICTS[label].en}: {counts[label]}", f"{VERDICTS[label].zh} {counts[label]} 个")
+        for label in present
+    )
     size = f"{len(rows)}" if len(rows) == audit["targets"] else f"{len(rows)}/{audit['targets']}"
     date = audit["date"][:16].replace("T", " ")
     return Page(
         present[0] if present else "INCONCLUSIVE",
         Text(f"Audit of {size} targets ({date} UTC)", f"{size} 个目标的审计（{date} UTC）"),
-        ", ".join(f"{counts[label]} {label}" for label in present),
+        join(tally, ", ", "，"),
         [table, *_groups(rows), Facts(facts)],
         [heads, CANNOT_SHOW],
     )

@@ -10,7 +10,7 @@ from ..types import Json
 from . import svg
 from .check import CANNOT_SHOW, CHAIN, NOTE
 from .html import tone
-from .page import Facts, Figure, Page, Table, Words
+from .page import VERDICTS, Facts, Figure, Page, Table, Words
 
 
 def _when(date: str) -> str:
@@ -82,7 +82,7 @@ def history_page(entries: Sequence[Json]) -> Page:
             "One bar for each check. A dashed line marks a change.",
             "每根竖条是一次检测，虚线表示发生变化。",
         ),
-        [(tone(each), each) for each in dict.fromkeys(labels)],
+        [(tone(each), VERDICTS[each]) for each in dict.fromkeys(labels)],
     )
     table = Table(
         [
@@ -93,7 +93,13 @@ def history_page(entries: Sequence[Json]) -> Page:
             CHAIN,
         ],
         [
-            [_when(e["date"]), name, _detail(e), str(e["requests_used"]), e["report_head"][:12]]
+            [
+                _when(e["date"]),
+                VERDICTS[name],
+                _detail(e),
+                str(e["requests_used"]),
+                e["report_head"][:12],
+            ]
             for e, name in zip(entries, labels, strict=True)
         ],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 
 from ..text import Lang
-from .page import Facts, Figure, Page, Table, Words, say
+from .page import VERDICTS, Facts, Figure, Page, Table, Words, say
 
 _TONES = {
     "AUTHENTIC": "good",
@@ -14,6 +14,7 @@ _TONES = {
     "INCONCLUSIVE": "none",
     "ERROR": "none",
 }
+_CELL_TONES: dict[Words, str] = {VERDICTS[label]: each for label, each in _TONES.items()}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 :root{--good:#16713c;--warn:#9a5b00;--bad:#b3261e;--none:#566070;--line:#dde1e6;--ink:#1b1f24}
@@ -57,7 +58,8 @@ def _table(table: Table, lang: Lang) -> str:
     def cell(name: str, words: Words) -> str:
         text = say(words, lang)
         short = ' class="short"' if len(text) <= _SHORT_CELL else ""
-        shown = f'<b class="{_TONES[text]}">{text}</b>' if text in _TONES else escape(text)
+        colour = _CELL_TONES.get(words)
+        shown = f'<b class="{colour}">{text}</b>' if colour else escape(text)
         return f'<td data-name="{name}"{short}>{shown}</td>'
 
     head = "".join(f"<th>{name}</th>" for name in names)

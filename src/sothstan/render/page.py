@@ -8,6 +8,14 @@ from dataclasses import dataclass
 from ..text import Lang, Text, printable
 
 Words = Text | str
+VERDICTS = {
+    "AUTHENTIC": Text("AUTHENTIC", "AUTHENTIC 一致"),
+    "SUSPICIOUS": Text("SUSPICIOUS", "SUSPICIOUS 可疑"),
+    "MISMATCH": Text("MISMATCH", "MISMATCH 不符"),
+    "INCONCLUSIVE": Text("INCONCLUSIVE", "INCONCLUSIVE 无法判定"),
+    "ERROR": Text("Could not test", "无法测试"),
+}
+"""Each label as people read it."""
 
 
 def say(words: Words, lang: Lang) -> str:

@@ -93,13 +93,23 @@ def found(report: Json) -> Text:
     return _identity(report["target"]["model"], report["verdict"])
 
 
+def _unseen_share(verdict: Json) -> str:
+    return f"{math.ceil(round(100 * verdict['could_miss'], 6))}%"
+
+
 def in_one_sentence(report: Json) -> Text:
-    """Whatever set the label."""
+    """Whatever set the label, and for a pass what it could have missed."""
     if report["error"]:
         return text_from_json(report["error"])
     verdict = report["verdict"]
     if report["hard_events"] and (verdict["reason"] == "mixed" or not verdict["claim_mismatch"]):
         return text_from_json(report["hard_events"][0])
+    if verdict["reason"] == "matches":
+        said, share = found(report), _unseen_share(verdict)
+        return Text(
+            f"{said.en.removesuffix('.')}; up to {share} of requests could still go to them.",
+            f"{said.zh.removesuffix('。')}；但仍可能有至多 {share} 的请求被转给它们。",
+        )
     return found(report)
 
 
@@ -139,7 +149,7 @@ def could_miss(report: Json) -> Text | None:
         )
     if verdict["reason"] != "matches":
         return None
-    share = f"{math.ceil(round(100 * verdict['could_miss'], 6))}%"
+    share = _unseen_share(verdict)
     return Text(
         f"Up to {share} of requests going to one of those models; more, "
         "to a model with no baseline here.",
