@@ -5,25 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..records import text_from_json
-from ..text import Text
+from ..text import Text, join
 from ..types import Baseline, Json
 from . import sentences
 from .exhibits import exhibits
-from .page import Facts, Page, Table, Words
+from .page import VERDICTS, Facts, Page, Table, Words
 
-TITLES = {
-    "AUTHENTIC": Text(
-        "AUTHENTIC: it behaves like the claimed model", "AUTHENTIC 一致：行为与声称的模型相符"
-    ),
-    "SUSPICIOUS": Text("SUSPICIOUS: something is off", "SUSPICIOUS 可疑：发现了异常"),
-    "MISMATCH": Text(
-        "MISMATCH: it does not behave like the claimed model", "MISMATCH 不符：行为不像声称的模型"
-    ),
-    "INCONCLUSIVE": Text("INCONCLUSIVE: not enough to tell", "INCONCLUSIVE 无法判定：证据不足"),
-    "ERROR": Text(
-        "Could not test: this says nothing about the model", "无法测试：这不说明模型有任何问题"
-    ),
+_MEANINGS = {
+    "AUTHENTIC": Text("it behaves like the claimed model", "行为与声称的模型相符"),
+    "SUSPICIOUS": Text("something is off", "发现了异常"),
+    "MISMATCH": Text("it does not behave like the claimed model", "行为不像声称的模型"),
+    "INCONCLUSIVE": Text("not enough to tell", "证据不足"),
+    "ERROR": Text("this says nothing about the model", "这不说明模型有任何问题"),
 }
+TITLES = {label: join([VERDICTS[label], each], ": ", "：") for label, each in _MEANINGS.items()}
 _OUTCOMES = {
     "alike": (
         "AUTHENTIC",
