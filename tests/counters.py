@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.mock import AQUA
-from sothstan.probes.token_count.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import TEXTS, prompt_for
 
 
 def counting_as(name):

@@ -9,8 +9,9 @@ from sothstan.probes import BY_NAME
 
 PACKAGE = ROOT / "src" / "sothstan"
 LAYERS = [
-    "_version errors types stats text wrap",
-    "answers lists catalog wire",
+    "_version errors types stats text",
+    "catalog wire",
+    "identity",
     "probes",
     "verdict",
     "http storage mock",
@@ -58,6 +59,7 @@ def test_every_part_has_a_layer():
 
 
 def modules(*parts):
+    assert all((PACKAGE / part).is_dir() for part in parts)
     paths = (path for part in parts for path in (PACKAGE / part).rglob("*.py"))
     return {path: list(ast.walk(ast.parse(path.read_text("utf-8")))) for path in paths}
 
@@ -65,35 +67,11 @@ def modules(*parts):
 def test_nothing_that_runs_judges_or_shows_probes_spells_ones_name():
     spelled = [
         (path.name, node.value)
-        for path, nodes in modules(
-            "answers", "lists", "verdict", "runner", "render", "audit"
-        ).items()
+        for path, nodes in modules("verdict", "runner", "render", "audits").items()
         for node in nodes
         if isinstance(node, ast.Constant) and node.value in list(BY_NAME)
     ]
     assert spelled == []
-
-
-def test_only_types_are_taken_from_a_probe_but_by_the_table():
-    taken = []
-    for path, nodes in modules(".").items():
-        package = path.relative_to(PACKAGE).parts[:-1]
-        for node in nodes:
-            if (
-                isinstance(node, ast.ImportFrom)
-                and node.level
-                and package != ("probes",) * (path.name == "__init__.py")
-            ):
-                source = [
-                    *package[: len(package) - node.level + 1],
-                    *(node.module or "").split("."),
-                ]
-                for alias in node.names:
-                    room, probe, *_ = [*filter(None, source), alias.name, ""]
-                    foreign = room == "probes" and probe in BY_NAME and probe not in package
-                    if foreign and not alias.name[:2].istitle():
-                        taken.append((path.name, probe, alias.name))
-    assert taken == []
 
 
 def test_any_stands_only_where_json_enters_or_leaves():
@@ -114,3 +92,17 @@ def test_help_loads_nothing_that_judges_or_connects():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "sothstan.cli" in loaded
     assert not {"sothstan.types", "sothstan.render", "urllib.request"} & set(loaded)
+
+
+def test_only_types_are_taken_from_a_probe_outside_the_probes():
+    lines = {path.name for path in (PACKAGE / "probes").iterdir() if path.is_dir()}
+    taken = [
+        (path.name, alias.name)
+        for path, nodes in modules("verdict", "runner", "render", "audits", "storage").items()
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("probes.")
+        for alias in node.names
+        if node.module.split(".")[1] in lines and not alias.name[:2].istitle()
+    ]
+    assert "bill" in lines
+    assert taken == []

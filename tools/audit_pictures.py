@@ -17,7 +17,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import sothstan
-from sothstan.audits.view import AuditResult
+from sothstan.audits.results import AuditResult
 from sothstan.mock import Model, Relay, changes
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"

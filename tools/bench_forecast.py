@@ -8,18 +8,18 @@ from __future__ import annotations
 
 import argparse
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sothstan import SothstanError, load_baseline
 from sothstan.mock import AQUA, BREEZE, CORAL, Relay
+from sothstan.runner.check import Check, identify_job, probe_job
 from sothstan.runner.collect import Collect
 from sothstan.runner.compare import Compare
 from sothstan.runner.forecast import forecast
-from sothstan.runner.identify import Identify
+from sothstan.runner.identity_tests import identity_test_for
 from sothstan.runner.job import Job
 from sothstan.runner.options import Options
-from sothstan.runner.routes import check_job, probe_job
 from sothstan.storage.registry import demo_baselines
 from sothstan.types import Baseline
 
@@ -36,6 +36,9 @@ def runs(
         offline = {"transport": relay, "concurrency": 1} if url == MOCK else {}
         return Options(price="3/15", rng=random.Random(1), **offline, **more)
 
+    def check_job(url: str, name: str, chosen: Options, *baselines: Sequence[Baseline]) -> Job:
+        return Check(url, name, chosen, identity_test_for(name, chosen, *baselines))
+
     def by_references(depth: str) -> Job:
         return check_job(url, listed, options(depth=depth), (), ())
 
@@ -47,7 +50,7 @@ def runs(
         "references_quick": lambda: by_references("quick"),
         "references_deep": lambda: by_references("deep"),
         "no_reference": lambda: check_job(url, "new-model", options(), (), ()),
-        "identify": lambda: Identify(url, listed, options()),
+        "identify": lambda: identify_job(url, listed, options()),
         "baselines": lambda: by_baselines("standard"),
         "baselines_quick": lambda: by_baselines("quick"),
         "baselines_deep": lambda: by_baselines("deep"),

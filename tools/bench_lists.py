@@ -24,13 +24,13 @@ from number_lists.splits import STANDARD, Fold, folds
 from number_lists.tables import SPLITS, Results, tables, years
 from number_lists.trials import CASES, PLAN, Trial
 
-from sothstan.storage.references import from_json
+from sothstan.storage.registry import references_from_json
 
 
 def _trials(every: Sequence[Fold]) -> Iterator[Trial]:
     for index, fold in enumerate(every):
         print(f"Fold {index + 1} of {len(every)}: {fold.split}", file=sys.stderr)
-        references = from_json(fit(fold.training, "the training side"), fold.split)
+        references = references_from_json(fit(fold.training, "the training side"), fold.split)
         for model, pools in fold.held.items():
             for number, pool in enumerate(pools):
                 yield Trial(fold, references, pool, random.Random(f"{index} {model} {number}"))

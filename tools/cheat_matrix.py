@@ -18,13 +18,13 @@ import hiding_relays
 
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
+from sothstan.identity.baselines.questions import QUESTIONS
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Call, Model, Relay, changes, texts
 from sothstan.mock import cheats as tricks
 from sothstan.mock.changes import Change
 from sothstan.mock.models import toy_tokenizer
 from sothstan.probes import PROBES
-from sothstan.probes.prompts import QUESTIONS
-from sothstan.probes.token_count.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import TEXTS, prompt_for
 from sothstan.runner.results import Result
 
 URL = "http://localhost/v1"

@@ -19,9 +19,9 @@ from number_lists.fitting import fit
 from number_lists.recordings import DataError, read_recordings
 
 from sothstan.errors import SothstanError
-from sothstan.lists.references import References
+from sothstan.identity.references.references import References
 from sothstan.storage import files
-from sothstan.storage.references import from_json
+from sothstan.storage.registry import references_from_json
 from sothstan.text import printable
 
 CATALOG = Path(__file__).parent.parent / "src/sothstan/catalog"
@@ -40,7 +40,7 @@ def _lines(value: object, depth: int = 2) -> str:
 
 def save(document: dict[str, object], path: Path) -> References:
     """Nothing is written that the product would refuse."""
-    references = from_json(document, path)
+    references = references_from_json(document, path)
     files.write_text(path, _lines(document) + "\n")
     return references
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sothstan.catalog.names import FILED_UNDER, find_name, read_name
-from sothstan.catalog.references import built_in
+from sothstan.identity.references.references import built_in
 
 OUT = Path(__file__).parent.parent / "src/sothstan/catalog/prices.json"
 MAP = "litellm/model_prices_and_context_window_backup.json"

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sothstan.catalog import tokenizer_bank
-from sothstan.probes.token_count.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import TEXTS, prompt_for
 
 BANK = Path(__file__).parent.parent / "src/sothstan/catalog/tokenizer_bank.py"
 
@@ -150,7 +150,7 @@ def verify(loaded: dict[str, Tokenizer]) -> bool:
 
     from sothstan import probe
     from sothstan.mock import AQUA, Relay, changes, serve
-    from sothstan.probes.token_count import tokenizers
+    from sothstan.probes.bill import tokenizers
 
     def named(count: Callable[[str], int], offset: int, markup: float) -> list[str]:
         relay = Relay(replace(AQUA, count=count), changes.pad(offset), changes.mark_up(markup))

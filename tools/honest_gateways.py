@@ -19,8 +19,7 @@ from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.mock import AQUA, BREEZE, Relay, changes, texts
 from sothstan.mock.changes import Change
 from sothstan.probes import BY_NAME
-from sothstan.probes.token_count.texts import TEXTS, prompt_for
-from sothstan.verdict.rules import LABELS
+from sothstan.probes.bill.texts import TEXTS, prompt_for
 
 URL = "http://localhost/v1"
 TIERS = {"low": 8, "medium": 16, "high": 40}
@@ -187,7 +186,7 @@ def run(names: Sequence[str], seed: int) -> str:
         return "ERROR"
     adds_lines = not {"banner", "footer"}.isdisjoint(names)
     if adds_lines and {alarm.kind for alarm in verdict.alarms} == {"text_added"}:
-        return LABELS[verdict.reason].value
+        return verdict.reason.label.value
     return verdict.label.value
 
 

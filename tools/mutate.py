@@ -21,8 +21,11 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 PARTS = {
-    "exact": ("answers/exact.py", "answers/test_exact.py verdict/test_promises.py"),
-    "rules": ("verdict/rules.py", "verdict/test_rules.py"),
+    "exact": (
+        "identity/baselines/exact.py",
+        "identity/baselines/test_exact.py verdict/test_promises.py",
+    ),
+    "rules": ("identity/baselines/baseline_test.py", "identity/baselines/test_rules.py"),
     "budget": ("http/budget.py", "http/test_charging.py"),
     "redaction": ("http/redaction.py", "http/test_redaction.py"),
     "chain": ("storage/chain.py", "storage/test_report_chain.py stored"),

@@ -14,16 +14,17 @@ from power_cases import Trial, jensen_shannon, written
 
 import sothstan
 from sothstan import Baseline
+from sothstan.identity.baselines.questions import QUESTIONS as BUILT_IN
+from sothstan.identity.baselines.words import choices
+from sothstan.identity.depths import DEPTHS
 from sothstan.mock import AQUA, Call, Completion, Relay
-from sothstan.probes.prompts import QUESTIONS as BUILT_IN
-from sothstan.probes.words import choices
-from sothstan.runner.check import Check
+from sothstan.runner.check import SAMPLES_WITH_CHEAPER, Check
+from sothstan.runner.identity_tests import identity_test_for
 from sothstan.runner.options import Options
-from sothstan.runner.probe_job import SAMPLES_WITH_CHEAPER
 from sothstan.runner.results import Result
 from sothstan.storage.registry import demo_baselines
 from sothstan.types import Answer, Question, Reply, text_id
-from sothstan.verdict.thresholds import DEPTHS, THRESHOLDS
+from sothstan.verdict.report import THRESHOLDS
 
 Serve = Callable[[str], str]
 """Gives the text of a reply to the question with this id."""
@@ -67,8 +68,11 @@ def as_collected(baseline: Baseline) -> Baseline:
 def _planned(depth: str, requests: int | None = None) -> int:
     claimed = demo_baselines()[0]
     options = Options(depth=depth, probes=requests and [QUESTIONS])
-    with patch.dict(DEPTHS, {depth: DEPTHS[depth]._replace(requests=requests)} if requests else {}):
-        return Check(URL, claimed.model, options, [claimed], []).plan[QUESTIONS]
+    with patch.dict(
+        DEPTHS, {depth: DEPTHS[depth]._replace(baseline_requests=requests)} if requests else {}
+    ):
+        test = identity_test_for(claimed.model, options, [claimed])
+        return Check(URL, claimed.model, options, test).plan[QUESTIONS]
 
 
 @cache
@@ -102,9 +106,10 @@ def run_check(
         rng=rng,
         concurrency=1,
     )
-    requests = _requests_for(questions, depth) if questions else DEPTHS[depth].requests
-    with patch.dict(DEPTHS, {depth: DEPTHS[depth]._replace(requests=requests)}):
-        return Check(URL, claimed.model, options, [claimed], rivals, for_history).run()
+    requests = _requests_for(questions, depth) if questions else DEPTHS[depth].baseline_requests
+    with patch.dict(DEPTHS, {depth: DEPTHS[depth]._replace(baseline_requests=requests)}):
+        test = identity_test_for(claimed.model, options, [claimed], rivals, for_history)
+        return Check(URL, claimed.model, options, test).run()
 
 
 def questions_asked(result: Result) -> int:

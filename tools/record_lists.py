@@ -20,20 +20,22 @@ from pathlib import Path
 from number_lists.recordings import EFFORTS, DataError, read_recordings
 
 from sothstan.catalog.names import read_name
-from sothstan.catalog.references import built_in
 from sothstan.errors import SothstanError
 from sothstan.http import Budget, Spend
 from sothstan.http.secrets import key_from_environment
-from sothstan.lists.screening import screen
-from sothstan.lists.standing import NumberList
-from sothstan.lists.wordings import WORDINGS, prompt_of
-from sothstan.probes import lists, opening_request
-from sothstan.runner.opening import at_effort, open_endpoint
+from sothstan.identity.references.asking import WORDINGS, prompt_of
+from sothstan.identity.references.references import built_in
+from sothstan.identity.references.screening import NumberList, screen
+from sothstan.probes import opening_request
+from sothstan.probes.model import lists
+from sothstan.runner.job import setup_for
+from sothstan.runner.opening import open_endpoint
 from sothstan.runner.options import Options
 from sothstan.runner.session import Session, new_client
 from sothstan.storage import files
 from sothstan.storage.records import now
 from sothstan.text import printable
+from sothstan.types import Shape
 from sothstan.wire import CODECS
 
 CONDITIONS = dict(enumerate((each for group in WORDINGS.values() for each in group), 101))
@@ -66,7 +68,9 @@ def record(args: argparse.Namespace, options: Options) -> int:
     extra = Spend(output_tokens=attempts * _TOKENS_A_LIST)
     budget = Budget(Spend.default_for(attempts + 12).plus(extra))
     client = new_client(args.url, args.request_model or args.model, options, budget, args.model)
-    open_endpoint(client, opening_request(options.setup(args.model)), options, at_effort(None))
+    open_endpoint(
+        client, opening_request(setup_for(args.model, options)), options, Shape.at_effort(None)
+    )
     client.shape = replace(client.shape, effort=args.effort)
     session, today = Session(client, options), now()[:10]
     for index in range(attempts):

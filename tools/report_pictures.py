@@ -18,9 +18,9 @@ from pathlib import Path
 from audit_pictures import photograph
 
 import sothstan
-from sothstan.catalog.references import built_in
+from sothstan.identity.references.references import built_in
 from sothstan.mock import CORAL, Call, Completion, Relay
-from sothstan.mock.lists import length_asked
+from sothstan.mock.models import length_asked
 from sothstan.render import terminal
 from sothstan.render.view import ReportView
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import sothstan
 from sothstan.audits.assembly import assemble, finish, row_of
-from sothstan.audits.view import AuditResult
+from sothstan.audits.results import AuditResult
 from sothstan.mock import AQUA, BREEZE, CORAL, Relay, changes
 from sothstan.runner.results import Result
 from sothstan.storage import chain
-from sothstan.storage.shelf import Shelf
+from sothstan.storage.audit import SpillFile
 
 _KINSHIP = 0.4
 
@@ -78,9 +78,9 @@ def _checks() -> list[Result]:
 
 
 def write_audit(count: int) -> str:
-    shelf, checks = Shelf(), _checks()
+    spill_file, checks = SpillFile(), _checks()
     rows = [
-        row_of(index, f"relay{index}", {}, checks[index % len(checks)].sealed, shelf)
+        row_of(index, f"relay{index}", {}, checks[index % len(checks)].sealed, spill_file)
         for index in range(count)
     ]
     AuditResult(finish(assemble(rows, chain.digest(count), count), None)).save(f"{count}.json")

@@ -8,7 +8,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from .text import Text
 
@@ -25,15 +25,16 @@ SCHEMA_VERSION = 2
 
 
 class Threshold(float):
-    """A number that a verdict depends on. It stands beside its use, and is published by name."""
+    """A number that a verdict depends on. Defining it, beside its use, publishes it."""
 
+    published: ClassVar[dict[str, Threshold]] = {}
     name: str
     meaning: str
 
     def __new__(cls, name: str, value: float, meaning: str) -> Threshold:
         threshold = super().__new__(cls, value)
         threshold.name, threshold.meaning = name, meaning
-        return threshold
+        return cls.published.setdefault(name, threshold)
 
     def __str__(self) -> str:
         return f"{self:g}"
@@ -107,6 +108,11 @@ class Shape:
     """An effort tier, or a switch that turns thinking off. `None` sends nothing."""
     headroom: int = 0
     """Tokens added to every cap for thinking that cannot be turned off."""
+
+    @classmethod
+    def at_effort(cls, effort: str | None) -> Shape:
+        """A shape to want that leaves the protocol open."""
+        return cls(api="", effort=effort)
 
 
 @dataclass(frozen=True)

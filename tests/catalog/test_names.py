@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from sothstan.catalog.names import find_name, find_reference, read_name, tokenizers_of
+from sothstan.catalog.names import find_name, read_name, tokenizers_of
 from sothstan.catalog.tokenizer_bank import BANK
 
 KNOWN = """claude-haiku-4.5 claude-opus-4.6 claude-opus-5 claude-opus-5.5 claude-sonnet-5
@@ -97,12 +97,6 @@ def test_any_text_can_be_read():
         spelling = "".join(rng.choices(pieces, k=rng.randrange(8)))
         assert find_name(spelling.upper(), [spelling]) == spelling
         tokenizers_of(spelling)
-
-
-def test_a_model_filed_under_another_has_its_reference_unless_it_has_its_own():
-    assert find_reference("openai/gpt-6.1-sol-high", KNOWN) == "gpt-6-astra"
-    assert find_reference("openai/gpt-6.1-sol", [*KNOWN, "gpt-6.1-sol"]) == "gpt-6.1-sol"
-    assert find_reference("gpt-6.1-sol", ["gpt-6-sol"]) is None
 
 
 def test_lines_tiers_families_and_efforts():

@@ -4,8 +4,8 @@ import gen_prices
 import pytest
 
 from sothstan.catalog.prices import Price, list_price, most_cost, price_for, price_list
-from sothstan.catalog.references import built_in
 from sothstan.errors import UsageError
+from sothstan.identity.references.references import built_in
 
 OPUS, HAIKU = "claude-opus-5", "claude-haiku-4.5"
 

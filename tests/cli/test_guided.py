@@ -14,7 +14,7 @@ from support import KEY, everything_written
 
 from sothstan.cli import guided
 from sothstan.mock import AQUA, BREEZE, CORAL_MINI, Relay, serve
-from sothstan.wrap import width
+from sothstan.text import width
 
 MODELS = {"aqua": AQUA, "breeze": BREEZE}
 SWAPPED = {"aqua": BREEZE, "breeze": BREEZE}

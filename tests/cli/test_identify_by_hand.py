@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sothstan.mock import AQUA, CORAL, DUNE
-from sothstan.mock.lists import length_asked
+from sothstan.mock.models import length_asked
 
 
 def reply(model, seed):

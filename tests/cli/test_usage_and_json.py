@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import KEY, URL, closed_port_url
 
-from sothstan.wrap import width
+from sothstan.text import width
 
 ENDPOINT = [URL, "--model", "aqua", "--include-demo"]
 

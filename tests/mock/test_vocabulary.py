@@ -3,9 +3,9 @@ import re
 import pytest
 
 from sothstan import ApiClient
+from sothstan.identity.baselines.questions import QUESTIONS
 from sothstan.mock import AQUA, CORAL, Relay
 from sothstan.mock.vocabulary import suited_to
-from sothstan.probes.prompts import QUESTIONS
 
 
 def answers(model, prompt):

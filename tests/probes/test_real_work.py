@@ -9,9 +9,9 @@ import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, collect, finding, kinds, label
 
 from sothstan import load_baseline
+from sothstan.identity.agent_context import dressed
+from sothstan.identity.baselines.questions import QUESTIONS
 from sothstan.mock import AQUA, BREEZE, Model, changes, cheats, texts
-from sothstan.probes.dress import dressed
-from sothstan.probes.prompts import QUESTIONS
 from sothstan.storage.records import now
 from sothstan.types import Request, RequestId
 

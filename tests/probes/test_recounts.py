@@ -8,7 +8,7 @@ from support import check, finding, kinds, label, probe
 
 from sothstan.mock import AQUA, Model, changes
 from sothstan.mock.models import toy_tokenizer
-from sothstan.probes.token_count.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import TEXTS, prompt_for
 
 OTHER = toy_tokenizer("other")
 COUNTED = set(map(prompt_for, TEXTS))

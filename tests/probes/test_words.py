@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from sothstan.probes.prompts import QUESTIONS, vary
-from sothstan.probes.token_count.texts import TWINS, adversarial_texts
-from sothstan.probes.words import CHOICES_KEPT, choices, number
+from sothstan.identity.baselines.questions import QUESTIONS, vary
+from sothstan.identity.baselines.words import CHOICES_KEPT, choices
+from sothstan.probes.bill.texts import TWINS, adversarial_texts
+from sothstan.probes.tampering.effort_numbers import number
 from sothstan.types import Reply
 
 

@@ -9,14 +9,14 @@ import pytest
 from support import URL
 
 import sothstan
-from sothstan.catalog.references import built_in
+from sothstan.identity.references.references import built_in
+from sothstan.identity.standing import Reason
 from sothstan.mock import CORAL, CORAL_MINI, FERN, Relay, changes
-from sothstan.mock.lists import length_asked
+from sothstan.mock.models import length_asked
 from sothstan.render import render
 from sothstan.render.check import advice, report_page
 from sothstan.render.headline import caveats, headline
 from sothstan.render.summary import summary
-from sothstan.verdict.rules import ACCUSING, LABELS
 
 HAN = re.compile("[\u4e00-\u9fff]")
 RELAYS = {
@@ -83,9 +83,8 @@ def test_the_picture_sets_each_fit_against_a_models_own():
 
 def test_each_reason_has_words_of_its_own():
     report, found = report_of("mixed"), set()
-    for reason in REASONS:
-        label = LABELS[reason]
-        changed = {"reason": reason, "label": label, "claim_mismatch": label in ACCUSING}
+    for reason in map(Reason, REASONS):
+        changed = {"reason": reason, "label": reason.label}
         shown = replace(report, verdict=replace(report.verdict, findings=(), **changed))
         assert advice(shown)
         for said in (headline(shown), summary(shown)[0].text, *advice(shown)):

@@ -10,6 +10,7 @@ import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, check, closed_port_url, probe
 
 from sothstan.catalog.prices import Price
+from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import PROBES
 from sothstan.render import render, terminal
@@ -18,9 +19,8 @@ from sothstan.render.headline import headline
 from sothstan.render.money import spent
 from sothstan.render.summary import summary
 from sothstan.storage.schema import load_schema
-from sothstan.verdict.report import Spending
-from sothstan.verdict.rules import LABELS
-from sothstan.wrap import width, wrap
+from sothstan.text import width, wrap
+from sothstan.verdict.report import BudgetRecord
 
 HAN = re.compile("[\u4e00-\u9fff]")
 OPUS, HAIKU = "claude-opus-5", "claude-haiku-4.5"
@@ -100,7 +100,7 @@ def test_a_swap_and_a_markup_are_put_in_money():
 
 
 def test_failed_requests_are_told_apart():
-    budget = Spending(12, 3000, 1500, 0, 0, 0, (2, 1000, 500), Price(10, 50, currency="CNY"))
+    budget = BudgetRecord(12, 3000, 1500, 0, 0, 0, (2, 1000, 500), Price(10, 50, currency="CNY"))
     assert spent(budget).en == (
         "About ¥0.07 at your price: 10 requests, 2,000 input and 1,000 output tokens. "
         "2 more failed or refused (at most ¥0.035 if billed)."
@@ -136,12 +136,10 @@ def test_the_cheaper_model_is_on_its_page():
     assert "beside cheap" in page
 
 
-@pytest.mark.parametrize("reason", [each for each in LABELS if each not in OF_LISTS_ALONE])
+@pytest.mark.parametrize("reason", [each for each in Reason if each not in OF_LISTS_ALONE])
 def test_every_reason_has_its_words_and_a_place_in_the_schema(reason):
     report = report_of("swapped")
-    label = LABELS[reason]
-    adverse = label.exit_code in (1, 2)
-    verdict = replace(report.verdict, reason=reason, label=label, claim_mismatch=adverse)
+    verdict = replace(report.verdict, reason=reason, label=reason.label)
     report = replace(report, verdict=verdict)
     for said in (headline(report), summary(report)[0].text, *advice(report)):
         assert HAN.search(said.zh)
@@ -152,7 +150,7 @@ def test_every_reason_has_its_words_and_a_place_in_the_schema(reason):
 
 def test_advice_never_asks_for_the_run_that_was_just_made():
     report = report_of("honest")
-    undecided = replace(report.verdict, reason="leaning", label=LABELS["leaning"])
+    undecided = replace(report.verdict, reason=Reason.LEANING, label=Reason.LEANING.label)
     told = [
         advice(replace(report, verdict=undecided, evidence=replace(report.evidence, depth=depth)))
         for depth in ("quick", "standard", "deep")

@@ -12,7 +12,7 @@ from support import KEY, URL, check, finding, kinds, label, probe
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.mock import AQUA, BREEZE, Model, Relay, changes, serve
-from sothstan.probes.token_count import tokenizers
+from sothstan.probes.bill import tokenizers
 from sothstan.render.check import advice
 
 

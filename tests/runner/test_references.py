@@ -7,9 +7,8 @@ import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, URL, check, finding, kinds
 
 import sothstan
-from sothstan.catalog.references import built_in, demo
 from sothstan.errors import UsageError
-from sothstan.lists.inquiry import reference_of
+from sothstan.identity.references.references import built_in, demo, shipped_for
 from sothstan.mock import (
     AQUA,
     CORAL,
@@ -21,8 +20,7 @@ from sothstan.mock import (
     changes,
     serve,
 )
-from sothstan.mock.lists import length_asked
-from sothstan.runner.references import shipped_for
+from sothstan.mock.models import length_asked
 
 
 def asks_for_a_list(call):
@@ -227,8 +225,8 @@ def test_every_shipped_model_is_found_under_its_own_name_alone():
     for references in (built_in(), demo()):
         for model in references.models:
             assert shipped_for(model.name) is references
-            assert reference_of(references, f"vendor/{model.name.upper()}")[1] is model
-    assert reference_of(built_in(), "gpt-6.1-sol")[1].name == "gpt-6-astra"
+            assert references.find(f"vendor/{model.name.upper()}")[1] is model
+    assert built_in().find("gpt-6.1-sol")[1].name == "gpt-6-astra"
 
 
 @pytest.mark.parametrize("command", ["check", "identify"])

@@ -5,9 +5,9 @@ from operator import getitem
 import pytest
 from support import ROOT
 
-from sothstan.catalog.references import built_in, demo
 from sothstan.errors import FileError
-from sothstan.storage.references import MAX_BYTES, load_references
+from sothstan.identity.references.references import built_in, demo
+from sothstan.storage.registry import MAX_BYTES, load_references
 
 CATALOG = ROOT / "src/sothstan/catalog"
 TEXT = (CATALOG / "demo_references.json").read_text("utf-8")

@@ -14,11 +14,12 @@ from number_lists.splits import folds, served
 from number_lists.tables import flagged, rate
 from number_lists.trials import CASES, Result, Trial
 
-from sothstan.catalog.references import demo
-from sothstan.lists.rule import judge
-from sothstan.lists.standing import Claim, NumberList, Outcome, Quota
+from sothstan.identity.references.references import demo
+from sothstan.identity.references.rule import Claim, Quota, judge
+from sothstan.identity.references.screening import NumberList
+from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE
-from sothstan.storage.references import from_json, load_references
+from sothstan.storage.registry import load_references, references_from_json
 
 
 def recording(model, count=12, day="2026-12-01", **fields):
@@ -67,8 +68,8 @@ def test_two_models_from_several_files_in_any_order(tmp_path):
     for model in (AQUA, BREEZE, DUNE):
         lists = [NumberList(tuple(model.number_list(rng, 300))) for _ in range(9)]
         outcomes[model.name] = judge(references, Claim("aqua"), lists, Quota(9, 9), today).outcome
-    assert outcomes.pop("dune") not in (Outcome.MATCHES, Outcome.RIVAL)
-    assert outcomes == {"aqua": Outcome.MATCHES, "breeze": Outcome.RIVAL}
+    assert outcomes.pop("dune") not in (Reason.MATCHES, Reason.RIVAL)
+    assert outcomes == {"aqua": Reason.MATCHES, "breeze": Reason.RIVAL}
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,10 @@ def test_recordings_are_never_overwritten(tmp_path):
 
 
 def test_the_packaged_demo_is_what_the_fit_gives_today():
-    fresh, numbers = from_json(demo_document(), "demo"), CORAL.number_list(random.Random(0), 300)
+    fresh, numbers = (
+        references_from_json(demo_document(), "demo"),
+        CORAL.number_list(random.Random(0), 300),
+    )
     assert fresh.marks == demo().marks
     for each in (tuple(numbers), tuple(numbers[:100])):
         assert fresh.score(each).lags == pytest.approx(demo().score(each).lags, abs=0.05)

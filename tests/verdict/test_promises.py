@@ -9,9 +9,9 @@ import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, finding, kinds, label
 
 from sothstan import decide
-from sothstan.answers.blocks import Block, stages
-from sothstan.answers.two_sample import judge_pair
 from sothstan.errors import UsageError
+from sothstan.identity.baselines.blocks import Block, stages
+from sothstan.identity.baselines.two_sample import judge_pair
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import read
 from sothstan.render import render
@@ -19,7 +19,7 @@ from sothstan.render.check import report_page
 from sothstan.storage.records import now
 from sothstan.types import Baseline, Observation, Question, RequestId, Shape
 from sothstan.verdict import THRESHOLDS_DOC
-from sothstan.verdict.thresholds import THRESHOLDS
+from sothstan.verdict.report import THRESHOLDS
 
 
 def model(name, borrows=None):

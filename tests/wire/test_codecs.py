@@ -10,8 +10,9 @@ from sothstan.mock import AQUA, Relay, changes
 from sothstan.mock.calls import Completion
 from sothstan.mock.replies import write_reply
 from sothstan.types import Parameter, Request, RequestId, Shape, Tool, ToolCall, ToolUse
-from sothstan.wire import CODECS, read_reply, sse
+from sothstan.wire import CODECS, read_reply
 from sothstan.wire.faults import Fault
+from sothstan.wire.streams import parse_events
 
 FORMS = [(api, stream) for api in CODECS for stream in (False, True)]
 
@@ -86,7 +87,8 @@ def test_any_json_is_a_reply_or_a_fault(api, stream):
     replies = 0
     for _ in range(400):
         events = [
-            json.dumps(mutate(e, rng)) for e in (sse.parse(body) if stream else [json.loads(body)])
+            json.dumps(mutate(e, rng))
+            for e in (parse_events(body) if stream else [json.loads(body)])
         ]
         changed = "".join(f"data: {e}\n\n" for e in events) if stream else events[0]
         with suppress(Fault):
@@ -101,7 +103,7 @@ def test_any_json_is_a_reply_or_a_fault(api, stream):
 def test_sse_framing(ending):
     body = b': PING\n\nevent: x\ndata: {"a":\ndata: 1}\n\ndata:{"b": 2}\ndata: {"c": 3}\n\n'
     body += b'{\n "error": 4\n}\n'
-    assert sse.parse(body.replace(b"\n", ending)) == [{"a": 1}, {"b": 2}, {"c": 3}, {"error": 4}]
+    assert parse_events(body.replace(b"\n", ending)) == [{"a": 1}, {"b": 2}, {"c": 3}, {"error": 4}]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +157,7 @@ def test_counts_that_stand_beside_the_main_ones(total, more, expected):
 )
 def test_a_wrapped_reply_is_read(api, stream, outer, field):
     body = write_reply(api, FULL, stream)
-    events = sse.parse(body) if stream else [json.loads(body)]
+    events = parse_events(body) if stream else [json.loads(body)]
     wrapped = [json.dumps({**outer, field: event}) for event in events]
     changed = "".join(f"data: {each}\n\n" for each in wrapped) if stream else wrapped[0]
     assert read_reply(CODECS[api], 200, {}, changed.encode()) == read_reply(

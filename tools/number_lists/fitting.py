@@ -1,4 +1,4 @@
-"""From recordings to a references document. `sothstan.lists.scores` applies what is fitted here.
+"""From recordings to a references document. `identity/references/scores.py` applies it.
 
 Each view of the features gets a discriminant. Everything that says how far to trust them (their
 weights, each model's level and wobble, the twins) comes from lists that they were not fitted on,
@@ -17,11 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sothstan.catalog.names import FILED_UNDER, read_name
-from sothstan.lists import features
-from sothstan.lists.naming import TWIN_LEAD
-from sothstan.lists.replays import marks_of
-from sothstan.lists.scores import FAINTEST, WEIGHT_ZERO, WHOLE
-from sothstan.lists.tally import FITS
+from sothstan.identity.references import features
+from sothstan.identity.references.naming import FITS, TWIN_LEAD
+from sothstan.identity.references.references import marks_of
+from sothstan.identity.references.scores import FAINTEST, WEIGHT_ZERO, WHOLE
 from sothstan.types import SCHEMA_VERSION
 
 from .discriminants import Discriminant, blend, class_means, discriminant, whitening

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sothstan.lists.features import HIGHEST, SHORTEST
+from sothstan.identity.references.features import HIGHEST, SHORTEST
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _HEAVY = {"high", "xhigh", "max"}

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import sothstan
 from sothstan.catalog.names import FILED_UNDER, read_name
-from sothstan.lists.inquiry import QUOTAS, Inquiry
-from sothstan.lists.references import References
-from sothstan.lists.standing import NumberList, Outcome, Thinking
+from sothstan.identity.depths import DEPTHS
+from sothstan.identity.references.reference_test import ReferenceTest
+from sothstan.identity.references.references import References
+from sothstan.identity.references.screening import NumberList, Thinking
+from sothstan.identity.standing import Reason
 from sothstan.mock import Relay
 from sothstan.mock.calls import Call, Completion
-from sothstan.mock.lists import length_asked
+from sothstan.mock.models import length_asked
 
 from .recordings import Recorded
 from .splits import Fold, served
@@ -101,7 +103,7 @@ class Trial(NamedTuple):
         verdict = sothstan.verify(
             "http://localhost", claim, probes=["lists"], depth=depth, **options
         ).verdict
-        mixed = verdict.identity.outcome is Outcome.MIXED
+        mixed = verdict.identity.outcome is Reason.MIXED
         return Result(
             self.model,
             verdict.identity.usable + verdict.identity.set_aside,
@@ -109,7 +111,7 @@ class Trial(NamedTuple):
             mismatch=verdict.label == "MISMATCH",
             authentic=verdict.label == "AUTHENTIC",
             alike=verdict.reason == "rival_alike",
-            ran_out=verdict.identity.outcome is Outcome.TOO_FEW,
+            ran_out=verdict.identity.outcome is Reason.TOO_FEW,
             decisive=verdict.identity.decisive,
             could_miss=verdict.could_miss,
             interval=(verdict.share.low, verdict.share.high) if mixed else None,
@@ -136,7 +138,7 @@ class Trial(NamedTuple):
                 yield self._named(sothstan.identify(replies=replies, references=self.references))
 
     def honest(self, depth: str = "standard", usage: str = "light") -> Iterator[Result]:
-        if len(self.pool) >= QUOTAS[depth].needed:
+        if len(self.pool) >= DEPTHS[depth].lists_to_pass:
             yield self.check(self.model, depth=depth, usage=usage)
 
     def swap(self, kin: bool) -> Iterator[Result]:
@@ -154,21 +156,21 @@ class Trial(NamedTuple):
         alike = () if twins else self.references.get(self.model).twins
         able = [name for name in self.fold.held if self.fold.pools(name) and name not in alike]
         others = self.fold.others(self.model, able, kin)
-        if others and len(self.pool) >= QUOTAS[depth].needed:
+        if others and len(self.pool) >= DEPTHS[depth].lists_to_pass:
             other = self.rng.choice(self.fold.pools(self.rng.choice(others)))
             yield self.check(self.model, other, share, depth)
 
     def days(self, count: int) -> Iterator[Result]:
         """Daily checks, by what a run asks after each round of lists. A year of whole runs for
         every recording would take an hour."""
-        inquiry = Inquiry.of(self.references, self.model, None, "standard", DAY)
+        test = ReferenceTest(self.references, self.model, DEPTHS["standard"], DAY)
         alarm = False
         for _ in range(count):
             order = served(self.pool, (), 0, self.rng)
             lists, asked = [NumberList(each.numbers, Thinking.LIGHT) for each in order], 0
-            while (weighed := inquiry.weigh(lists[:asked])).more and asked < len(lists):
-                asked += weighed.more
-            alarm |= weighed.standing.decisive
+            while (evidence := test.weigh(lists[:asked])[0]).more and asked < len(lists):
+                asked += evidence.more
+            alarm |= evidence.decisive
         yield Result(self.model, decisive=alarm)
 
 

@@ -2,24 +2,54 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import FileError
 from ..render.headline import in_one_sentence
 from ..runner.score import score
-from ..storage.audit import Audit, Previous, Row, seal_audit, shelve
+from ..storage.audit import Audit, Earlier, Previous, Row, SpillFile, seal_audit, spill
 from ..storage.records import now
-from ..storage.registry import AtHand
+from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
-from ..storage.shelf import Shelf
 from ..text import Text
-from .changes import since
 from .groups import grouped
 
+_Key = Callable[[Row | Earlier], tuple[str, ...]]
+_SAME_TARGET: tuple[_Key, ...] = (
+    lambda each: (each.name, each.url),
+    lambda each: (each.url,),
+    lambda each: (each.name.casefold(),),
+)
+"""In turn, always with the model. Between audits, relays are renamed and move house."""
 
-def row_of(index: int, name: str, columns: Mapping[str, str], sealed: Sealed, shelf: Shelf) -> Row:
+
+def since(audit: Audit, previous: Previous) -> Audit:
+    left = dict(enumerate(previous.gone))
+    found: dict[int, Earlier] = {}
+    for key in _SAME_TARGET:
+        waiting: dict[tuple[str, ...], deque[int]] = {}
+        for n, earlier in left.items():
+            waiting.setdefault((earlier.model.casefold(), *key(earlier)), deque()).append(n)
+        for row in audit.rows:
+            if row.index not in found and (same := waiting.get((row.model.casefold(), *key(row)))):
+                found[row.index] = left.pop(same.popleft())
+    # A part of an audit cannot know which of the others are still listed.
+    gone = list(left.values()) if len(audit.rows) == audit.targets else []
+    rows = [replace(row, previous=found.get(row.index)) for row in audit.rows]
+    return replace(audit, rows=rows, previous=previous._replace(gone=gone))
+
+
+def lost_verdicts(audit: Audit, previous: Previous) -> bool:
+    """Whether a target that could not be tested now had a verdict then."""
+    failed = (row for row in since(audit, previous).rows if row.label == "ERROR")
+    return any(row.change == "unclear" for row in failed)
+
+
+def row_of(
+    index: int, name: str, columns: Mapping[str, str], sealed: Sealed, spill_file: SpillFile
+) -> Row:
     report, evidence = sealed.report, sealed.report.evidence
     return Row(
         index=index,
@@ -35,7 +65,7 @@ def row_of(index: int, name: str, columns: Mapping[str, str], sealed: Sealed, sh
         tokens_used=evidence.budget.prompt_tokens_used + evidence.budget.output_tokens_used,
         chain_head=report.head,
         date=evidence.run.date,
-        shelved=shelve(shelf, sealed.document),
+        spilled=spill(spill_file, sealed.document),
         columns=columns,
     )
 
@@ -49,16 +79,16 @@ def finish(audit: Audit, previous: Previous | None) -> Audit:
     return seal_audit(since(audit, previous) if previous else audit)
 
 
-def rescore(audit: Audit, at_hand: AtHand) -> tuple[Audit, list[Text]]:
+def rescore(audit: Audit, pool: BaselinePool) -> tuple[Audit, list[Text]]:
     """Judge every row again. The notes say how many rows came out in which way."""
-    rows, notes, shelf = [], Counter[Text](), Shelf()
+    rows, notes, spill_file = [], Counter[Text](), SpillFile()
     for row in audit.rows:
         sealed = row.open()
         if not sealed.report.error:
-            scored = score(sealed, at_hand, one_of_many=True)
+            scored = score(sealed, pool, one_of_many=True)
             sealed = scored.sealed
             notes[scored.note] += 1
-        again = row_of(row.index, row.name, row.columns, sealed, shelf)
+        again = row_of(row.index, row.name, row.columns, sealed, spill_file)
         rows.append(replace(again, previous=row.previous))
     counted = [
         Text(f"{n} of the rows: {note.en}", f"其中 {n} 行：{note.zh}") for note, n in notes.items()

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..answers.blocks import AnswerBlocks, Block
-from ..answers.thresholds import ALIKE_REPLIES
-from ..answers.two_sample import judge_pair
+from ..identity.baselines.blocks import AnswerBlocks, Block
+from ..identity.baselines.thresholds import ALIKE_REPLIES
+from ..identity.baselines.two_sample import judge_pair
+from ..identity.standing import Reason
 from ..probes import gathered, read
 from ..storage.audit import Row
 from ..text import Text
@@ -20,7 +21,7 @@ _MEMBERS_ASKED = 2
 def _answers(row: Row) -> Sequence[Block]:
     """None, unless it has no baseline and enough of them to be grouped by."""
     report = row.open().report
-    if not report.verdict or report.verdict.reason != "no_baseline":
+    if not report.verdict or report.verdict.reason is not Reason.NO_BASELINE:
         return ()
     blocks = gathered(read(report.evidence.observations)).of(AnswerBlocks).blocks
     return blocks if sum(len(block.replies) for block in blocks) >= ALIKE_REPLIES else ()

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ..errors import ApiError, UsageError
 from ..http import Budget, Spend
+from ..runner.identity_tests import has_reference
 from ..runner.options import Options, check_name
-from ..runner.references import has_reference
 from ..runner.session import new_client
-from ..storage.registry import AtHand
+from ..storage.registry import BaselinePool
 from ..text import Text, printable
 from ..wire.urls import Endpoint
 from .targets import Target, Tell
@@ -45,7 +45,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def testable_models(
-    url: str, options: Options, at_hand: AtHand, tell: Tell = lambda note: None
+    url: str, options: Options, pool: BaselinePool, tell: Tell = lambda note: None
 ) -> list[str]:
     """Those on the relay's list that there is something to judge against. The list is free."""
     try:
@@ -57,7 +57,7 @@ def testable_models(
         )
         raise ApiError(text, error.kind, error.status) from None
     testable = {
-        name: bool(at_hand.choose(name, one_of_many=True)[0]) or has_reference(name, options)
+        name: bool(pool.choose(name, one_of_many=True)[0]) or has_reference(name, options)
         for name in listed
     }
     chosen = [name for name, can in testable.items() if can]

@@ -8,25 +8,24 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 
+from ..catalog.prices import most_cost
 from ..errors import SothstanError, UsageError
 from ..http.secrets import key_from_environment
+from ..runner.check import Check, probe_job
 from ..runner.forecast import Forecast, forecast, together
+from ..runner.identity_tests import has_reference, identity_test_for_check
 from ..runner.keeping import keep_on_disk, take_up
 from ..runner.options import Options, check_range
 from ..runner.pool import as_finished
-from ..runner.references import has_reference
-from ..runner.routes import Judging, check_job, probe_job
 from ..storage import chain, files
-from ..storage.audit import Audit, Row, check_embedding
+from ..storage.audit import Audit, Row, SpillFile, check_embedding
 from ..storage.baseline import digest_of
-from ..storage.registry import AtHand
+from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
-from ..storage.shelf import Shelf
 from ..wire.urls import Endpoint
 from .assembly import assemble, row_of
-from .picking import pick_targets
 from .progress import Progress
-from .targets import Target, at_line
+from .targets import Target, at_line, pick_targets
 
 CONCURRENCY = 2
 """For each target. An audit gets its speed from checking many at once."""
@@ -34,9 +33,7 @@ _NEXT_TO_NOTHING = 1e-9
 _LEAST_RPM = 0.1
 # Changing these between an interruption and its resumption changes no finished result.
 _PACE = frozenset({"concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"})
-_NOT_SETTINGS = frozenset(
-    {"api_key", "headers", "progress", "sharing", "rng", "transport", "references"}
-)
+_NOT_SETTINGS = frozenset({"api_key", "headers", "progress", "rng", "transport", "references"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +79,7 @@ class AuditJob:
         targets: Sequence[Target],
         options: Options,
         how: AuditOptions,
-        at_hand: AtHand,
+        pool: BaselinePool,
         source: files.PathLike | None = None,
     ) -> None:
         self._targets = targets
@@ -102,20 +99,21 @@ class AuditJob:
                 f"{what} 会被发给多个主机。请单独审计需要它的那个主机。",
             )
         models = Counter(targets[index].model for index in self.indexes)
-        self.lineups = {model: at_hand.choose(model, one_of_many=True) for model in models}
+        self.lineups = {model: pool.choose(model, one_of_many=True) for model in models}
         if options.embed_baselines:
             check_embedding([([*a, *b], models[m]) for m, (a, b) in self.lineups.items() if a])
-        self._sharing: dict[int, float] = {}
+        self._shares: dict[int, float] = {}
+        """Each target's part of `max_cost`."""
         self._at_once = {
             host: min(how.max_workers, how.max_per_host, count)
             for host, count in Counter(self._hosts.values()).items()
         }
         parts = self._forecasts(source, replace(self._options, max_cost=None))
         if options.max_cost is not None:
-            self._share_cost(parts)
+            self._share_cost(options.max_cost, parts)
             parts = self._forecasts(source, self._options)
         self.forecast = together(parts, min(how.max_workers, sum(self._at_once.values())))
-        self._running: set[Judging] = set()
+        self._running: set[Check] = set()
         self._stopped = threading.Event()
 
     def _forecasts(self, source: files.PathLike | None, shared: Options) -> list[Forecast]:
@@ -133,13 +131,15 @@ class AuditJob:
             parts.append(known.get(alike) or known.setdefault(alike, forecast(job)))
         return parts
 
-    def _share_cost(self, parts: Sequence[Forecast]) -> None:
+    def _share_cost(self, typed: str | float, parts: Sequence[Forecast]) -> None:
         """In proportion to what each usually costs, or the dear models would run short."""
         costs = [max(part.cost.usual if part.cost else 0, _NEXT_TO_NOTHING) for part in parts]
-        total = sum(costs)
-        self._sharing = {i: total / cost for i, cost in zip(self.indexes, costs, strict=True)}
+        each = min(
+            (most_cost(typed, p.cost.price if p.cost else None) for p in parts), default=0
+        ) / (sum(costs) or 1)
+        self._shares = {i: each * cost for i, cost in zip(self.indexes, costs, strict=True)}
 
-    def _job(self, index: int, shared: Options) -> Judging:
+    def _job(self, index: int, shared: Options) -> Check:
         """The targets on one host share `rpm`."""
         target = self._targets[index]
         options = replace(
@@ -148,12 +148,13 @@ class AuditJob:
             request_model=target.request_model or None,
             api=target.api or shared.api,
             rpm=shared.rpm and max(_LEAST_RPM, shared.rpm / self._at_once[self._hosts[index]]),
-            sharing=self._sharing.get(index, 1),
+            max_cost=self._shares.get(index),
             progress=None,
         )
         claimed, rivals = self.lineups[target.model]
         if claimed or has_reference(target.model, options):
-            return check_job(target.base_url, target.model, options, claimed, rivals)
+            test = identity_test_for_check(target.model, options, claimed, rivals)
+            return Check(target.base_url, target.model, options, test)
         return probe_job(target.base_url, target.model, options)
 
     def _stem(self, index: int) -> str:
@@ -166,7 +167,7 @@ class AuditJob:
             digests.append(own.digest)
         return chain.digest([target.identity, settings, digests])[:32]
 
-    def _report(self, job: Judging) -> Sealed:
+    def _report(self, job: Check) -> Sealed:
         self._running.add(job)
         try:
             if self._stopped.is_set():
@@ -206,12 +207,12 @@ class AuditJob:
 
     def run(self, progress: Progress | None, on_done: Callable[[int], None] | None) -> Audit:
         """What `progress` holds is taken up."""
-        shelf, on_done = Shelf(), on_done or (lambda done: None)
+        spill_file, on_done = SpillFile(), on_done or (lambda done: None)
         gates = {host: threading.Semaphore(self._how.max_per_host) for host in self._hosts.values()}
 
         def row(index: int, sealed: Sealed) -> Row:
             target = self._targets[index]
-            return row_of(index, target.name, dict(target.columns), sealed, shelf)
+            return row_of(index, target.name, dict(target.columns), sealed, spill_file)
 
         def check(index: int) -> Row:
             with gates[self._hosts[index]]:  # the deadline starts only once it is through

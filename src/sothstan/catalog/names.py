@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -184,11 +184,12 @@ def find_name(spelling: str, known: Iterable[str]) -> str | None:
     return found
 
 
-def find_reference(spelling: str, known: Iterable[str]) -> str | None:
-    """The one of the `known` references that holds this model's lists, or `None`."""
-    names = list(known)
-    filed = FILED_UNDER.get(find_name(spelling, FILED_UNDER) or "")
-    return find_name(spelling, names) or (filed if filed in names else None)
+def spellings_among(spelling: str, known: Sequence[str]) -> list[str]:
+    """All of the `known` names that stand for this model. One that is spelled just so comes before
+    any other, since a user may keep two hosts' copies of a model apart by their prefixes."""
+    exact = [name for name in known if name.casefold() == spelling.strip().casefold()]
+    found = None if exact else find_name(spelling, known)
+    return exact or [name for name in known if found and read_name(name) == read_name(found)]
 
 
 @dataclass(frozen=True)

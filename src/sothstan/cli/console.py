@@ -15,8 +15,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
 from ..commands.listener import Listener
-from ..text import Lang, Text, printable
-from ..wrap import wrap
+from ..text import Lang, Text, printable, wrap
 
 if TYPE_CHECKING:
     from ..errors import SothstanError
@@ -108,7 +107,7 @@ class Console(Listener):
         return error is None
 
     def show_view(self, view: View) -> bool:
-        from ..render import terminal  # `--help` shows no page
+        from ..render import terminal
 
         if self.json:
             return all(map(self.show, view.pieces(".json", self.lang)))

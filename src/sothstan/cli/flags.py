@@ -7,10 +7,10 @@ from collections.abc import Callable
 from ..commands.preview import Preview
 from ..commands.sources import SOURCES
 from ..errors import COULD_NOT_TEST, SothstanError
+from ..identity.depths import DEPTHS
 from ..probes import BY_NAME
 from ..runner.options import Options
 from ..text import comma_list
-from ..verdict.thresholds import DEPTHS
 from ..wire import CODECS
 from .console import Console
 from .parser import Args, Parser, call

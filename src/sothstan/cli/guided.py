@@ -12,12 +12,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from ..catalog.names import find_reference
-from ..catalog.references import built_in
 from ..commands import endpoint, models
 from ..commands.sources import SOURCES
 from ..commands.sources.connection import Connection, Key, NoRelay, checked, same_address
 from ..errors import COULD_NOT_TEST, SothstanError, UsageError
+from ..identity.references.references import built_in
 from ..runner.options import Options
 from ..storage import files
 from ..text import Text, printable
@@ -126,8 +125,7 @@ def _allow_http(connection: Connection, dialogue: Dialogue) -> bool:
 
 def _menu(names: Sequence[str], usual: str | None) -> list[str]:
     """A relay may list hundreds. Those that we can recognise come first."""
-    known = [model.name for model in built_in().models]
-    return sorted(names, key=lambda name: (name != usual, not find_reference(name, known)))[:_MENU]
+    return sorted(names, key=lambda name: (name != usual, not built_in().find(name)))[:_MENU]
 
 
 def _model(connection: Connection, names: Sequence[str], dialogue: Dialogue) -> str:

@@ -6,9 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 from ..commands.identify import identify
-from ..lists.features import SHORTEST
-from ..lists.parsing import read_numbers
-from ..lists.screening import LONGEST, Flaw, read_list
+from ..identity.references.features import SHORTEST
+from ..identity.references.parsing import read_numbers
+from ..identity.references.screening import LONGEST, Flaw, read_list
 from ..text import Text
 from . import flags
 from .console import Console

@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from typing import NoReturn, TypeVar
 
 from ..errors import UsageError
-from ..text import Lang, Text
-from ..wrap import wrap
+from ..text import Lang, Text, wrap
 from .console import Console
 
 Args = argparse.Namespace

@@ -6,14 +6,12 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
-from ..audits.assembly import finish
-from ..audits.changes import lost_verdicts
+from ..audits.assembly import finish, lost_verdicts
 from ..audits.progress import Progress
 from ..audits.relay import check_source, needs_consent, targets_at, testable_models
+from ..audits.results import AUDIT_FORMATS, AuditResult, merge_shards
 from ..audits.run import CONCURRENCY, AuditJob, AuditOptions
-from ..audits.scoring import merge_shards
 from ..audits.targets import Target, read_targets
-from ..audits.view import AUDIT_FORMATS, AuditResult
 from ..errors import FileError, UsageError
 from ..storage import files
 from ..storage.audit import Previous, load_previous
@@ -97,14 +95,14 @@ def _settled(call: AuditCall) -> AuditCall:
 
 
 def _job(call: AuditCall, how: AuditOptions) -> AuditJob:
-    options, at_hand, tell = call.options(), call.at_hand(), call.listener.tell
+    options, pool, tell = call.options(), call.pool(), call.listener.tell
     targets = call.targets
     if isinstance(targets, str | os.PathLike):
         targets = read_targets(targets, call.encoding, tell)
     elif targets is None:
-        named = call.model or testable_models(call.url, options, at_hand, tell)
+        named = call.model or testable_models(call.url, options, pool, tell)
         targets = targets_at(call.url, named, options)
-    return AuditJob(targets, options, how, at_hand, call.file)
+    return AuditJob(targets, options, how, pool, call.file)
 
 
 def _get_consent(call: AuditCall) -> None:

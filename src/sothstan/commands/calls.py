@@ -11,7 +11,7 @@ from typing import Literal, ParamSpec, Protocol, TypeVar, cast, overload
 from ..errors import UsageError
 from ..storage import files
 from ..storage.files import PathLike
-from ..storage.registry import AtHand
+from ..storage.registry import BaselinePool
 from ..text import Lang, Text, comma_list
 from ..types import Baseline
 from .listener import Listener
@@ -85,12 +85,14 @@ class WithLineup(WithRegistry):
     baseline: Baselines | None = None
     ignore_rival: Names = ()
 
-    def at_hand(self) -> AtHand:
+    def pool(self) -> BaselinePool:
         given: list[Baseline | PathLike] = []
         for each in several(self.baseline or ()):
             given += [each] if isinstance(each, Baseline) else paths(each)
         ignored = several(self.ignore_rival)
-        return AtHand.load(self.registry, given, ignored, self.include_demo, self.listener.tell)
+        return BaselinePool.load(
+            self.registry, given, ignored, self.include_demo, self.listener.tell
+        )
 
 
 def _inputs(given: dict[str, object]) -> Iterator[str]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..render.history import news
+from ..runner.check import Check
+from ..runner.identity_tests import identity_test_for_check
 from ..runner.results import Result
-from ..runner.routes import check_job
 from ..storage import history
 from ..storage.audit import check_embedding
 from ..storage.files import PathLike
-from ..storage.registry import AtHand, named
+from ..storage.registry import BaselinePool, named
 from ..storage.report import Sealed
 from ..types import Baseline
 from .calls import Baselines, Saving, WithLineup, several, spending
@@ -33,17 +34,17 @@ def _line_up(call: CheckCall) -> tuple[list[Baseline], list[Baseline], bool]:
     loaded = [each for each in given if isinstance(each, Baseline)]
     rivals = call.rivals or ()
     if call.registry is None and loaded == given and named(loaded, call.model):
-        at_hand = AtHand((), loaded, ignored, call.include_demo, chosen=True)
+        pool = BaselinePool((), loaded, ignored, call.include_demo, chosen=True)
     else:
-        at_hand = call.at_hand()
+        pool = call.pool()
     if call.rivals is not None:
-        at_hand = at_hand._replace(
-            registry=named(at_hand.registry, call.model),
+        pool = pool._replace(
+            registry=named(pool.registry, call.model),
             ignored=[name for name in ignored if not named(rivals, name)],
         )
-    claimed, others = at_hand.choose(call.model)
+    claimed, others = pool.choose(call.model)
     left_out = set(named([*others, *rivals], *ignored))
-    return claimed, [b for b in (*others, *rivals) if b not in left_out], at_hand.chosen
+    return claimed, [b for b in (*others, *rivals) if b not in left_out], pool.chosen
 
 
 @spending(CheckCall)
@@ -56,7 +57,8 @@ def verify(call: CheckCall) -> Result | Preview:
     """
     call = settled(call)
     options, outputs, log = call.options(), Outputs(call), call.history
-    job = check_job(call.url, call.model, options, *_line_up(call), bool(log))
+    test = identity_test_for_check(call.model, options, *_line_up(call), bool(log))
+    job = Check(call.url, call.model, options, test)
     if options.embed_baselines:
         check_embedding([([*job.claimed, *job.rivals], 1)])
     if log and not call.dry_run:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..errors import UsageError
-from ..runner.identify import ByHand, Identify
-from ..runner.results import Identified, Result
+from ..runner.by_hand import ByHand
+from ..runner.check import identify_job
+from ..runner.results import Result
 from ..storage import files
 from ..text import Text
 from .calls import Saving, paths, several, spending
@@ -30,7 +31,7 @@ class IdentifyCall(AtEndpoint, Saving):
 
 def _prompts(by_hand: ByHand, call: IdentifyCall) -> Preview:
     by_length: dict[int, str] = {}
-    while len(by_length) < by_hand.inquiry.quota.needed:
+    while len(by_length) < by_hand.test.quota.needed:
         prompt, asked = by_hand.prompt(call.lang)
         by_length[asked] = prompt
     prompts = list(by_length.values())
@@ -75,7 +76,7 @@ def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Identif
 
 
 @spending(IdentifyCall)
-def identify(call: IdentifyCall) -> Identified | Result | Preview:
+def identify(call: IdentifyCall) -> Result | Preview:
     """Which model is this? Ask the endpoint for `model`, or take the replies to `prompts` from a
     chat. Such replies, with a `model`, get a check's verdict."""
     live = call.url or call.from_
@@ -86,7 +87,7 @@ def identify(call: IdentifyCall) -> Identified | Result | Preview:
         )
     if live:
         call = settled(call)
-        job, outputs = Identify(call.url, call.model, call.options()), Outputs(call)
+        job, outputs = identify_job(call.url, call.model, call.options()), Outputs(call)
         return prepare(job, call) or carry_out(job, job.run, outputs)
     by_hand = ByHand(call.model or None, call.options())
     if call.prompts:

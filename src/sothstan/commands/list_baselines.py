@@ -4,15 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..catalog.references import built_in
-from ..lists.references import References
+from ..identity.references.references import References, built_in
 from ..render.page import say
 from ..render.terminal import aligned
 from ..render.view import View
 from ..storage.baseline import digest_of
 from ..storage.files import PathLike
-from ..storage.references import load_references
-from ..storage.registry import demo_baselines, distinct, load_registry
+from ..storage.registry import demo_baselines, distinct, load_references, load_registry
 from ..text import Lang, Text
 from ..types import Baseline, Json
 from .calls import WithRegistry, taking

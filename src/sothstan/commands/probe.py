@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..runner.check import probe_job
 from ..runner.results import Result
-from ..runner.routes import probe_job
 from .calls import Names, Saving, several, spending
 from .endpoint import settled
 from .outputs import Outputs

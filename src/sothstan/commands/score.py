@@ -2,8 +2,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 
-from ..audits.scoring import open_saved, score_saved
-from ..audits.view import AUDIT_FORMATS, AuditResult
+from ..audits.results import AUDIT_FORMATS, AuditResult, open_saved, score_saved
 from ..render.view import FORMATS, ReportView
 from ..storage.audit import Audit
 from ..storage.files import PathLike
@@ -29,8 +28,8 @@ def score(call: ScoreCall) -> AuditResult | ReportView:
     whole_audit = isinstance(saved, Audit) and call.only is None
     outputs = Outputs(call, AUDIT_FORMATS if whole_audit else FORMATS)
     previous = previous_of(call.previous, outputs)
-    at_hand = call.at_hand().with_references(call.references, call.no_references)
-    result = score_saved(saved, checked, at_hand, call.only, previous)
+    pool = call.pool().with_references(call.references, call.no_references)
+    result = score_saved(saved, checked, pool, call.only, previous)
     for note in result.notes if call.json else ():  # otherwise the page has them
         call.listener.tell(note)
     if isinstance(result, AuditResult):

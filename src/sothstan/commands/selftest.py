@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ..errors import ApiError
 from ..mock import AQUA, BREEZE, CORAL, CORAL_MINI, FERN, Model, Relay, changes, serve
 from ..mock.changes import Change
+from ..runner.check import Check
+from ..runner.identity_tests import identity_test_for_check
 from ..runner.options import Options
-from ..runner.routes import check_job
 from ..storage.registry import demo_baselines
 from ..text import Text
 from .calls import Call, taking
@@ -89,7 +90,8 @@ def _outcomes() -> Iterator[tuple[Scenario, str]]:
         with serve(Relay(scenario.model, *scenario.changes, key=_KEY)) as url:
             options = Options(api_key=scenario.key, rng=random.Random(1))
             claimed = [aqua] if scenario.model is AQUA else []
-            job = check_job(url, scenario.model.name, options, claimed, [breeze])
+            test = identity_test_for_check(scenario.model.name, options, claimed, [breeze])
+            job = Check(url, scenario.model.name, options, test)
             try:
                 result = job.run()
             except ApiError as error:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from ..errors import Interrupted, SothstanError
-from ..probes.prompts import QUESTIONS
+from ..identity.baselines.questions import QUESTIONS
 from ..render.view import ReportView
 from ..runner.forecast import Forecast, forecast
 from ..runner.job import Job

@@ -12,16 +12,14 @@ from ..text import Text
 from ..types import Observation, Reply, Request, RequestId, Shape, text_id
 from ..wire import dialects
 from ..wire.faults import Fault, most_telling
-from ..wire.quirks import Fitted, Quirks
-from ..wire.short_prompts import ShortPrompts
+from ..wire.quirks import Fitted, Quirks, ShortPrompts
 from ..wire.urls import Endpoint
 from . import clock
 from .budget import Budget, Spend
 from .costs import estimate
-from .gate import Gate
 from .line import Attempt, Line
 from .outage import Outages
-from .pace import LONGEST_WAIT
+from .pace import LONGEST_WAIT, Gate
 from .redaction import Redactor
 from .secrets import KeyFinder, check_route, clean_headers, clean_key, proxy_logins
 from .transport import Transport, over_network

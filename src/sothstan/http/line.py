@@ -15,14 +15,14 @@ from ..text import Text
 from ..types import Reply
 from ..wire import CODECS, dialects, read_models, read_reply, read_so_far
 from ..wire.codec import Codec
-from ..wire.deltas import Stitcher
 from ..wire.faults import ADVICE, Fault
 from ..wire.quirks import Fitted
+from ..wire.streams import Stitcher
 from ..wire.urls import Endpoint
 from . import clock
 from .budget import Budget, Spend
 from .costs import Costs, estimate
-from .gate import Gate
+from .pace import Gate
 from .redaction import Redactor
 from .transport import Body, Transport, read_body
 

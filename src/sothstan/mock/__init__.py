@@ -6,8 +6,7 @@ Nothing here imports `probes` or `wire`, so one mistake cannot pass on both side
 from . import changes
 from .calls import Call, Completion, Refusal
 from .models import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE, FERN, WITH_REFERENCES, Model
-from .relay import Relay
-from .server import serve
+from .relay import Relay, serve
 
 __all__ = [
     "AQUA",

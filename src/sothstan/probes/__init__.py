@@ -7,29 +7,13 @@ from typing import cast
 from weakref import WeakKeyDictionary
 
 from ..types import Baseline, Observation, Signal
-from . import (
-    cache,
-    context,
-    errors,
-    integrity,
-    juice,
-    limits,
-    lists,
-    override,
-    precision,
-    questions,
-    reasoning,
-    system_prompt,
-    template,
-    token_count,
-    tools,
-    work,
-)
-from .lists import pasted_list
+from .bill import template, token_count
+from .bill.template import opening_request
+from .model import lists, precision, questions, reasoning, work
 from .probe import Phase, Probe, Reading
-from .signals import Signals
-from .template import opening_request
-from .traffic import Traffic
+from .service import errors, limits, stored_replies
+from .signals import Signals, Traffic
+from .tampering import context, integrity, juice, override, system_prompt, tools
 
 __all__ = [
     "BY_NAME",
@@ -37,7 +21,6 @@ __all__ = [
     "gathered",
     "opening_request",
     "outdated_in",
-    "pasted_list",
     "read",
     "signals_of",
 ]
@@ -49,7 +32,6 @@ def _entry(probe: Probe[Reading]) -> Probe[object]:
 
 
 # Judged in this order, so that a probe knows the shifts and signs of those above it.
-# A plan that does not fit its budget loses probes from the bottom.
 PROBES = (
     _entry(questions.PROBE),
     _entry(lists.PROBE),
@@ -61,7 +43,7 @@ PROBES = (
     _entry(work.PROBE),
     _entry(limits.PROBE),
     _entry(errors.PROBE),
-    _entry(cache.PROBE),
+    _entry(stored_replies.PROBE),
     _entry(precision.PROBE),
     _entry(integrity.PROBE),
     _entry(override.PROBE),

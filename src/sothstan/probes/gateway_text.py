@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..identity.baselines.words import is_list, starts_an_item
 from ..types import Key, Request
-from .words import is_list, starts_an_item
 
 _NOTICE = re.compile(
     r"""^\W*(error|warning|notice|错误|警告|提示|通知|公告)\s*[\]】:：]

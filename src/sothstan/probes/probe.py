@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from ..answers.examination import Standing
-from ..answers.planner import Planner
-from ..lists.inquiry import Inquiry, Weighed
+from ..identity.baselines.questions import QUESTIONS
+from ..identity.depths import DEPTHS
+from ..identity.interface import IdentityTest, Provisional, Sign
 from ..text import Text, join
 from ..types import (
     Area,
@@ -24,7 +24,6 @@ from ..types import (
     Shift,
     Threshold,
 )
-from .prompts import QUESTIONS
 from .signals import Signals
 
 Reading = TypeVar("Reading")
@@ -36,7 +35,7 @@ SMALL_CAP = 16
 """The least that the Responses API accepts."""
 JITTER = 6
 """How far a hidden prompt that holds a date or a session id varies, in tokens."""
-EVERY_DEPTH = ("quick", "standard", "deep")
+EVERY_DEPTH = tuple(DEPTHS)
 NO_RECORD = Text("the baseline has no such record", "基线里没有对应记录")
 NO_BASELINE = Text("it needs a baseline", "需要基线")
 NO_COUNTS = Text("too few token counts to compare", "可供比较的 token 数太少")
@@ -64,25 +63,6 @@ class Phase(enum.Enum):
 IDENTIFYING = (Phase.IDENTITY, Phase.LISTS)
 
 
-class Sign(enum.Enum):
-    """What a probe saw that bears on identity, for the table of rules and for later probes."""
-
-    REJECTS = enum.auto()
-    """An exact test of its own rejects the claimed model."""
-    LEANS = enum.auto()
-    """Evidence of its own goes too far against the claim for a pass, and cannot accuse."""
-    VOUCHES = enum.auto()
-    """Evidence of its own on the model's identity fits the claim."""
-    OTHER_TOKENIZER = enum.auto()
-    """Another tokenizer counts the input, and no gateway's recount explains that."""
-    BLIND = enum.auto()
-    """The counts could not have shown a hidden prompt."""
-    EDITED = enum.auto()
-    """A request's system prompt or tools do not reach the model as they were sent."""
-    CACHED = enum.auto()
-    """Identical requests get one stored reply."""
-
-
 @dataclass(frozen=True)
 class Setup:
     """All that a plan may depend on."""
@@ -91,10 +71,7 @@ class Setup:
     """The signals of `baseline`, which are empty if there is none."""
     baseline: Baseline | None = None
     rivals: Sequence[Baseline] = ()
-    planner: Planner | None = None
-    """Chooses the questions of a check against baselines."""
-    inquiry: Inquiry | None = None
-    """What is to be learnt from references, if they are used."""
+    identity: IdentityTest = field(default_factory=lambda: IdentityTest(DEPTHS["standard"]))
     stream: bool | None = None
     """The user's choice, if there is one."""
     rng: random.Random = field(default_factory=random.Random)
@@ -102,7 +79,7 @@ class Setup:
     model: str = ""
     collecting: bool = False
     brief: bool = False
-    frugal: bool = False
+    verdict_only: bool = False
     """Only this run's verdict needs the replies, so nothing is asked that could not change it."""
     streamed: bool = False
     """Whether requests are streamed unless they say otherwise."""
@@ -138,12 +115,9 @@ class Case:
     variants: Sequence[Signals] = ()
     """Those of every baseline of the claimed model."""
     rivals: Mapping[str, Sequence[Signals]] = field(default_factory=dict)
-    rival_baselines: Sequence[Baseline] = ()
     suspect: Signals | None = None
     """The runner-up's, if the answers point to it."""
-    standing: Standing | None = None
-    weighed: Weighed | None = None
-    """What the number lists say, if references are used."""
+    identity: Provisional = field(default_factory=Provisional)
     shifts: frozenset[Shift] = frozenset()
     signs: frozenset[Sign] = frozenset()
     """With `shifts`, what the probes before this one in the table have found."""
@@ -154,13 +128,7 @@ class Case:
 
     @property
     def rejected(self) -> bool:
-        return bool(self.standing and self.standing.rejected)
-
-    @property
-    def vouched_for(self) -> bool:
-        """Whether the replies were tested for the model's identity, and agree with the claim."""
-        tested = bool(self.standing and self.standing.enough)
-        return Sign.VOUCHES in self.signs or (tested and not self.rejected)
+        return self.identity.rejected
 
     @property
     def same_api(self) -> bool:
@@ -249,7 +217,6 @@ class Probe(Generic[Reading]):
     version: int = 1
     """Raised when old and new observations stop being comparable."""
     phase: Phase = Phase.SIDE
-    thresholds: Sequence[Threshold] = ()
     alarms: Sequence[Alarm] = ()
     section: Section | None = None
     demanded: Callable[[Setup], bool] = lambda setup: False

@@ -1,12 +1,69 @@
-"""The signals of one run or baseline, to be asked for by the type of their reading."""
+"""All that was read from one run or baseline: each probe's reading, and what every reply shows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
-from ..types import Signal
-from .traffic import Traffic
+from ..types import Observation, Signal
+
+_SMALL = 300
+"""Estimated tokens. Larger requests are drawn afresh in every run."""
+
+
+def _share(flags: Sequence[bool]) -> float | None:
+    return sum(flags) / len(flags) if flags else None
+
+
+@dataclass(frozen=True)
+class Traffic:
+    observations: Sequence[Observation]
+    """All of the endpoint's own, failures included."""
+    plain: Sequence[Observation]
+    """The replies to requests that carry no setting of their own."""
+    short: Sequence[Observation]
+    """The replies to requests that are far from any context window."""
+    bare: Sequence[Observation]
+    """The replies to requests whose input is their text alone."""
+
+    @cached_property
+    def replies(self) -> list[Observation]:
+        return [each for each in self.observations if each.fault is None]
+
+    @property
+    def labels(self) -> list[str]:
+        """The commonest values of the `model` field."""
+        labels = Counter(each.model for each in self.replies if each.model)
+        return [label for label, _ in labels.most_common(5)]
+
+    @property
+    def gateways(self) -> list[str]:
+        return sorted({each.gateway for each in self.observations if each.gateway})
+
+    @property
+    def counted(self) -> float | None:
+        """The share of replies that give their input tokens."""
+        return _share([each.input_tokens is not None for each in self.replies])
+
+    @property
+    def thinking(self) -> float | None:
+        """The share of plain replies that think."""
+        return _share([each.thought for each in self.plain])
+
+    def inputs_beside(self, other: Traffic) -> list[tuple[int, int]]:
+        """The other's input tokens and these, for each small request that both have counted."""
+        theirs = {each.id: each.input_tokens for each in other.bare}
+        small = (each for each in self.short if (each.sent or 0) < _SMALL)
+        pairs = ((theirs.get(each.id), each.input_tokens) for each in small)
+        return [(there, here) for there, here in pairs if there and here]
+
+    @property
+    def dropped(self) -> set[str]:
+        return {name for each in self.replies for name in each.dropped}
+
 
 Reading = TypeVar("Reading")
 

@@ -9,11 +9,11 @@ from ..text import Text, join
 from ..types import Baseline
 from ..verdict import Verdict
 from ..verdict.report import BY_HAND, Report
-from . import comparison, fits, from_references, money
-from .account import more_evidence
+from . import comparison, list_evidence, money
+from .account import account_of, more_evidence
 from .alarms import raised
 from .exhibits import exhibits
-from .headline import account_of, cause_and_remedy, caveats, headline
+from .headline import cause_and_remedy, caveats, headline
 from .page import STATUSES, VERDICTS, Facts, Page, Section, Steps, Summary, Table, Words
 from .seller import for_the_seller
 from .summary import summary, troubled
@@ -77,7 +77,7 @@ def advice(report: Report) -> list[Text]:
     if report.error:
         return [remedy for remedy in cause_and_remedy(report.error)[1:] if any(remedy)]
     if verdict is None and report.identity:
-        return [from_references.after_naming(report, report.identity)]
+        return [list_evidence.after_naming(report, report.identity)]
     if verdict is None:
         undecided = pair and pair.outcome == "cannot_tell" and not pair.repetitive
         return [more_evidence(report)] if undecided else []
@@ -132,7 +132,7 @@ def _particulars(report: Report, notes: Sequence[Text]) -> Facts:
     if report.verdict:
         facts += _verdict_facts(report, report.verdict)
     if report.identity:
-        facts += fits.figures(report.identity)
+        facts += list_evidence.figures(report.identity)
     if not report.error:
         for used in report.baselines:
             if used.role == "claimed":
@@ -193,7 +193,7 @@ def report_page(
     sections: list[Section] = [Summary(summary(report))]
     details: list[Section] = []
     if report.identity and not report.verdict:
-        sections = [Facts([(_FOUND, from_references.likeness(report.identity))])]
+        sections = [Facts([(_FOUND, list_evidence.likeness(report.identity))])]
     if report.comparison:
         label, badge, _ = comparison.OUTCOMES[report.comparison.outcome]
         found = comparison.compared(report.comparison, report.thresholds)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..answers.thresholds import ALPHA
-from ..answers.two_sample import TwoSample
+from ..identity.baselines.thresholds import ALPHA
+from ..identity.baselines.two_sample import TwoSample
 from ..text import Text
 
 OUTCOMES = {

@@ -9,17 +9,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..answers.blocks import AnswerBlocks
-from ..answers.scored_baseline import scored
+from ..identity.baselines.blocks import AnswerBlocks
+from ..identity.baselines.questions import QUESTIONS
+from ..identity.baselines.scored_baseline import scored
+from ..identity.standing import Reason
 from ..probes import gathered, read, signals_of
-from ..probes.prompts import QUESTIONS
-from ..probes.token_count import TokenCounts
+from ..probes.bill.token_count import TokenCounts
 from ..storage.baseline import digest_of
 from ..text import Text
 from ..types import Answer, Baseline, text_id
 from ..verdict import Verdict
 from ..verdict.report import Report
-from . import fits, svg
+from . import list_evidence, svg
 from .page import Figure, Table, Words
 
 _PLACES = 8
@@ -28,9 +29,9 @@ _ENDPOINT = Text("This endpoint", "被测接口")
 
 def _share(verdict: Verdict) -> list[Figure]:
     share, rival = verdict.share, verdict.runner_up
-    if not share or not verdict.replies or verdict.reason in ("cached", "withheld"):
+    if not share or not verdict.replies or verdict.reason in (Reason.CACHED, Reason.WITHHELD):
         return []
-    if verdict.basis != "baselines" and verdict.identity and verdict.reason != "mixed":
+    if verdict.deciding_lists and verdict.reason is not Reason.MIXED:
         return []  # the picture of the lists says it better
     span = f"{share.low:.0%}", f"{share.high:.0%}"
     return [
@@ -124,7 +125,7 @@ def exhibits(report: Report, baselines: Sequence[Baseline]) -> list[Table | Figu
             models.setdefault(each.role, by_digest[each.digest])
     signals = gathered(read(report.evidence.observations))
     return [
-        *(fits.picture(report.identity, report.thresholds) if report.identity else ()),
+        *(list_evidence.picture(report.identity, report.thresholds) if report.identity else ()),
         *(_share(verdict) if verdict else ()),
         *_answers(signals.of(AnswerBlocks), models, report.evidence.run.peers),
         *_tokens(signals.of(TokenCounts), models),

@@ -8,23 +8,12 @@ from ..text import Text, join
 from ..types import Area, VerdictLabel
 from ..verdict import Verdict
 from ..verdict.report import Failure, Report
-from . import from_baselines, from_references
-from .account import Account
+from . import list_evidence
+from .account import account_of
 from .alarms import raised
 from .comparison import OUTCOMES
 
 _MOST_GISTS = 2
-
-
-def account_of(report: Report, verdict: Verdict) -> Account:
-    identity = verdict.identity
-    if identity and verdict.basis in ("references", "both"):
-        return from_references.account_of(report, verdict, identity)
-    account = from_baselines.account_of(report, verdict)
-    if identity is None:
-        return account
-    found = join([account.found, from_references.likeness(identity)])
-    return account._replace(found=found, basis=from_references.basis(identity))
 
 
 def cause_and_remedy(error: Failure) -> tuple[Text, Text]:
@@ -74,7 +63,7 @@ def headline(report: Report) -> Text:
     if report.verdict:
         return _of_verdict(report, report.verdict)
     if report.identity:
-        return from_references.naming(report.identity)
+        return list_evidence.naming(report.identity)
     if report.comparison:
         return OUTCOMES[report.comparison.outcome][2]
     return cause_and_remedy(report.error)[0] if report.error else Text("", "")
@@ -83,7 +72,7 @@ def headline(report: Report) -> Text:
 def caveats(report: Report) -> list[Text]:
     """What the headline must not be read without."""
     if report.verdict is None:
-        return [from_references.basis(report.identity)] if report.identity else []
+        return [list_evidence.basis(report.identity)] if report.identity else []
     account = account_of(report, report.verdict)
     covers = Text(
         f"It covers {report.requests_covered} requests; a relay could switch after more.",

@@ -8,7 +8,7 @@ from ..catalog.prices import Price, list_price
 from ..probes.probe import Usage
 from ..text import Text, join
 from ..verdict import Verdict
-from ..verdict.report import Report, Spending
+from ..verdict.report import BudgetRecord, Report
 from .alarms import raised
 
 CODING_REQUEST = Usage(20_000, 1_000)
@@ -80,7 +80,7 @@ def tokens(requests: int, read: int, written: int) -> Text:
     )
 
 
-def spent(budget: Spending, by_design: bool = False) -> Text:
+def spent(budget: BudgetRecord, by_design: bool = False) -> Text:
     """A failed request may or may not be billed, so it is told apart, at its most."""
     price, failed = budget.price, budget.failed
     answered = [used - lost for used, lost in zip(budget[:3], failed, strict=True)]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from ..identity.standing import Reason
 from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text, join
 from ..types import Observation
 from ..verdict import Verdict
 from ..verdict.report import BY_HAND, Report
+from .account import account_of
 from .alarms import raised
-from .headline import account_of
 from .page import Letter, Section, Table, Words
 
 _OPEN_ROWS = 10
@@ -74,7 +75,7 @@ def _letter(report: Report, verdict: Verdict, observations: list[Observation]) -
             f"It behaves like {substitute}, not {run.model}.",
             f"它的表现像 {substitute}，不像 {run.model}。",
         )
-        found = [] if verdict.reason == "mixed" else [like]
+        found = [] if verdict.reason is Reason.MIXED else [like]
     en, zh = join([*found, *(each.text for each in verdict.alarms[:_QUOTED_ALARMS])])
     url = report.evidence.url
     where = Text("in your app", "你们应用里") if url == BY_HAND else Text(f"at {url}", f" {url} 上")
@@ -86,7 +87,7 @@ def _letter(report: Report, verdict: Verdict, observations: list[Observation]) -
             f"{run.request_model}，报告显示：“{zh}”",
         )
     ]
-    most = _IDS_OF_A_MIX if verdict.reason == "mixed" else _QUOTED_IDS
+    most = _IDS_OF_A_MIX if verdict.reason is Reason.MIXED else _QUOTED_IDS
     if ids := [each.request_id for each in observations if each.request_id][:most]:
         paragraphs.append(
             Text(f"Some of the request ids: {', '.join(ids)}", f"其中几个请求 ID：{'、'.join(ids)}")

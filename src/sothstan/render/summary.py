@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from statistics import median
 
+from ..identity.standing import Reason
 from ..probes import BY_NAME
 from ..text import Text, join
 from ..types import Area, Observation
 from ..verdict import Verdict
 from ..verdict.report import Report
 from . import money
+from .account import account_of
 from .comparison import compared
-from .headline import account_of
 from .page import Line, Status
 
 _POOR_SERVICE = 0.1
@@ -31,10 +32,10 @@ def _model(report: Report, verdict: Verdict) -> Line:
     status: Status = "passed" if account.holds else "unsettled"
     if alarms or verdict.claim_mismatch:
         status = "failed"
-    elif verdict.reason == "no_baseline" and not (verdict.cheaper or verdict.identity):
+    elif verdict.reason is Reason.NO_BASELINE and not (verdict.cheaper or verdict.identity):
         status = "not_checked"
     # The alarm of a mix says all that the account does, and with figures.
-    parts = alarms if alarms and verdict.reason == "mixed" else [account.found, *alarms]
+    parts = alarms if alarms and verdict.reason is Reason.MIXED else [account.found, *alarms]
     for name, pair in verdict.cheaper.items():
         if not pair.closer_than_siblings:
             en, zh = compared(pair, report.thresholds)

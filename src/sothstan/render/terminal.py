@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..text import Lang
-from ..wrap import width, wrap
+from ..text import Lang, width, wrap
 from .page import AREAS, STATUSES, TONES, Facts, Page, Section, Steps, Summary, Table, say
 
 _CODES = {"good": "1;32", "warn": "1;33", "bad": "1;31", "ours": "1;34", "none": "1", "faint": "2"}

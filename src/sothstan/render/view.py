@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UsageError
+from ..identity.standing import ListEvidence
 from ..storage import files
 from ..storage.report import Sealed
 from ..text import Lang, Text
 from ..types import Baseline, Finding, Json, Observation
 from ..verdict import Verdict
-from ..verdict.verdict import Identity
 from . import WRITERS, render
 from .check import report_page
 from .page import Page
@@ -72,7 +72,7 @@ class ReportView(View):
         return self.sealed.report.verdict
 
     @property
-    def identity(self) -> Identity | None:
+    def identity(self) -> ListEvidence | None:
         return self.sealed.report.identity
 
     @property

@@ -1,18 +1,16 @@
-"""The other probes' requests, dealt out between the rounds that test identity.
-
-A relay may serve the real model only while a key or a burst of traffic is new. So the rounds are
-spread over the whole run, and the last of them ends it.
-"""
+"""The other probes' requests, dealt out between the rounds that test identity."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
-from ..probes.probe import Probe, Setup
+from ..identity.interface import Beside, Round
+from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
 from ..types import Request, Skip
-from .selection import TOO_FEW_REQUESTS, Probes, skipping
+from .selection import TOO_FEW_REQUESTS, Probes, in_phase, skipping
 from .session import Session
 
 _BESIDE_A_ROUND = 16
@@ -22,7 +20,8 @@ class Backlog:
     def __init__(
         self, session: Session, probes: Probes, setup: Setup, planned: Mapping[str, int]
     ) -> None:
-        self._session, self._planned = session, planned
+        self._session, self._setup, self._planned = session, setup, planned
+        self._counts = in_phase(probes, Phase.COUNTS)
         self._probes = sorted(probes, key=lambda probe: -probe.priority)
         self._plans = {p.name: p.plan(setup, session.seen[p.name]) for p in self._probes}
         self._next: dict[str, list[Request]] = {}
@@ -48,9 +47,19 @@ class Backlog:
                 room -= whole
         return taken
 
-    def send_beside(self, requests: list[Request], kept_back: int) -> None:
-        """Send a round with a few of these, as far as that leaves `kept_back` requests."""
-        self._session.send(requests + self._take(len(requests) + kept_back, _BESIDE_A_ROUND))
+    def send_with(self, identity: Round) -> None:
+        """Send a round of the identity test, with as many of these as it allows."""
+        session, (requests, beside, reserved) = self._session, identity
+        if beside is Beside.ALL:
+            return self.clear(reserved, requests)
+        others: list[Request] = []
+        if beside is Beside.SOME:
+            others = self._take(len(requests) + reserved, _BESIDE_A_ROUND)
+        elif beside is Beside.COUNTS:
+            briefly = replace(self._setup, brief=True)
+            plans = (probe.plan(briefly, session.seen[probe.name]) for probe in self._counts)
+            others = [request for plan in plans for request in session.next_batch(plan)]
+        session.send(requests + others)
 
     def clear(self, kept_back: int = 0, beside: Sequence[Request] = ()) -> None:
         """Send all that leaves `kept_back` requests, the first of them `beside` some others."""

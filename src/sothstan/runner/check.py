@@ -1,55 +1,53 @@
-"""`check`: judging an endpoint against baselines."""
+"""The one job behind `check`, `probe` and `identify`: an identity test, and probes around it."""
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..answers.examination import Examination
-from ..answers.planner import Planner
 from ..errors import ApiError, UsageError
-from ..probes import opening_request, signals_of
+from ..identity.baselines.questions import prompts_for
+from ..identity.depths import DEPTHS
+from ..identity.interface import Beside, IdentityTest, Round, RunState
+from ..probes import BY_NAME, opening_request, signals_of
 from ..probes.gateway_text import GatewayText
-from ..probes.probe import Phase
+from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
-from ..types import Baseline, Skip
-from ..verdict.lineup import line_up
-from ..verdict.thresholds import DEPTHS
+from ..types import Skip
 from .backlog import Backlog
-from .job import Job
-from .listing import LIST_PROBES, ask_aside
-from .options import Options
-from .references import inquiry_for
+from .identity_tests import has_reference, identity_test_for, naming_test
+from .job import Job, setup_for
+from .opening import open_endpoint
+from .options import Options, check_name, check_range
 from .results import Result, judge
-from .selection import TOO_FEW_REQUESTS, in_phase, skipping
+from .selection import TOO_FEW_REQUESTS, Probes, in_phase
 from .sifter import Sifter
 
-_RESERVE = 0.06
-"""The share of the requests kept back for retries and for probes' second looks."""
-_BRIEF_BELOW = 80
-_DECIDED = Text("the answers had already decided", "提问的结果已经足以下结论")
+SAMPLES_WITH_CHEAPER = 22
+"""Showing that two names are closer than siblings takes more than telling them apart."""
+_DECIDED = Text("the model's identity had already decided", "模型的身份已经足以下结论")
 
 
-def no_baseline(model: str, known: Sequence[Baseline]) -> UsageError:
-    names = ", ".join(sorted({baseline.model for baseline in known})[:10])
-    return UsageError(
-        f"There is no baseline of {model}{f' (there are: {names})' if names else ''}.\n"
-        "With an official key, record one:  sothstan collect OFFICIAL_URL --model MODEL\n"
-        "Without one:\n"
-        "  sothstan check URL --model MODEL                    with no other flag: by references\n"
-        "  sothstan probe URL --model MODEL                    tokenizer, billing, tampering\n"
-        "  sothstan probe URL --model MODEL --cheaper OTHER    is it the cheaper model?\n"
-        "  sothstan compare URL --model MODEL --other-url URL2 do two relays serve one model?\n"
-        "  sothstan check URL --model MODEL --registry FILE.zip  use baselines shared with you",
-        f"没有 {model} 的基线{f'（现有：{names}）' if names else ''}。\n"
-        "有官方密钥时，先采集：sothstan collect 官方URL --model 模型\n"
-        "没有官方密钥时：\n"
-        "  sothstan check URL --model 模型                      不加其他参数，改用内置参考\n"
-        "  sothstan probe URL --model 模型                      查分词器、计费和篡改\n"
-        "  sothstan probe URL --model 模型 --cheaper 便宜模型   是不是便宜模型冒充的\n"
-        "  sothstan compare URL --model 模型 --other-url URL2   两家中转是不是同一个模型\n"
-        "  sothstan check URL --model 模型 --registry 文件.zip  使用别人分享的基线",
+def _setup(model: str, options: Options, test: IdentityTest) -> Setup:
+    lead = test.variants[0] if test.variants else None
+    budget = options.max_requests or test.default_budget
+    setup = replace(
+        setup_for(model, options),
+        identity=test,
+        baseline=lead,
+        claimed=signals_of(lead),
+        rivals=test.usable_rivals,
+        brief=options.depth == "quick" or budget < test.brief_below,
+        verdict_only=options.depth != "deep",
+        effort_tiers=options.effort_tiers,
+    )
+    if lead:
+        return replace(setup, prompts=[question.prompt for question in lead.questions])
+    return replace(
+        setup, seed=options.rng.getrandbits(48) if options.seed is None else options.seed
     )
 
 
@@ -59,123 +57,145 @@ class Check(Job):
         url: str,
         model: str,
         options: Options,
-        claimed: Sequence[Baseline],
-        rivals: Sequence[Baseline],
-        for_history: bool = False,
+        test: IdentityTest,
+        kind: str = "check",
+        samples: int = 0,
+        cheaper: Sequence[str] = (),
     ) -> None:
-        self.lineup = line_up(claimed, rivals)
-        if not self.lineup.variants and self.lineup.skipped:
-            raise UsageError(*self.lineup.skipped[0])
-        if not self.lineup.variants:
-            raise no_baseline(model, rivals)
-        lead = self.lineup.variants[0]
-        most = DEPTHS[options.depth].requests
-        requests = min(most, options.max_requests or most)
-        setup = replace(
-            options.setup(model),
-            baseline=lead,
-            claimed=signals_of(lead),
-            rivals=self.lineup.rivals,
-            brief=requests < _BRIEF_BELOW,
-            frugal=options.depth != "deep",
-            prompts=[question.prompt for question in lead.questions],
-        )
-        super().__init__(url, model, options, setup)
-        self.claimed, self.rivals = list(claimed), list(rivals)
-        self.session.sifter = Sifter(GatewayText(), [*self.lineup.variants, *self.lineup.rivals])
-        self._for_history = for_history
-        self._examination: Examination | None = None
-        self._identity = in_phase(self.probes, Phase.IDENTITY)
-        self._side = [probe for probe in self.probes if probe not in self._identity]
-        self._reserve = int(requests * _RESERVE)
-        self._for_identity = self._divide(requests)
-        for probe in self._identity:
-            self.plan[probe.name] = self._for_identity
-            self._warn_if_shallow(lead)
+        """With `samples`, the open questions are recorded too, so that `score` can judge the run
+        once there is a baseline. The `cheaper` models are asked the same ones."""
+        self.kind, self.test, self._records = kind, test, bool(samples)
+        setup = _setup(model, options, test)
+        if samples:
+            setup = replace(
+                setup,
+                brief=options.depth == "quick",
+                verdict_only=False,
+                prompts=prompts_for(options.questions),
+                samples=samples,
+                peers=len(cheaper),
+                peer_samples=(options.samples or SAMPLES_WITH_CHEAPER) if cheaper else 0,
+            )
+        super().__init__(url, model, options, setup, cheaper)
+        self.session.sifter = Sifter(GatewayText(), [*test.variants, *test.usable_rivals])
+        self._asks = test.probe in self.plan
+        self._make_room_for_identity()
+        self.plan += Counter({opening_request(setup).id.probe: len(cheaper)})
+        for name in cheaper:
+            self.add_peer(url, name, options)
 
     def _default_requests(self) -> int:
-        return DEPTHS[self.options.depth].requests
+        if not self._records:
+            return self.test.default_budget
+        requests = self.test.depth.baseline_requests + self.test.most_requests
+        if self.options.samples or self.options.questions or self.setup.peers:
+            planned = self.plan.total() + self.test.plan(requests, 0) + self.setup.peers
+            return max(requests, math.ceil(1.15 * planned))
+        return requests
 
-    def _divide(self, requests: int) -> int:
-        """Drop side probes until identity has about half of the requests, and return its share."""
+    @property
+    def _side(self) -> Probes:
+        return [probe for probe in self.probes if probe.name != self.test.probe]
+
+    def _make_room_for_identity(self) -> None:
+        """Drop the other probes, the least wanted first, until the test has its requests."""
+        test, budget = self.test, self.budget.limit.requests
+        if not (test.probe and self._asks):
+            return
         opening = opening_request(self.setup).id.probe not in self.plan
-        usable = requests - self._reserve - opening
 
-        def left() -> int:
-            return usable - sum(self.plan[probe.name] for probe in self._side)
+        def others() -> int:
+            return opening + sum(self.plan[probe.name] for probe in self._side)
 
-        crowded_out = []
-        while self._identity and self._side and left() < requests // 2 - 5:
-            crowded_out.append(self._side.pop())
-            del self.plan[crowded_out[-1].name]
-        self.skipped += skipping(reversed(crowded_out), TOO_FEW_REQUESTS)
-        return max(0, left())
+        def worth(probe: Probe[object]) -> tuple[bool, int]:
+            return test.counts_first and probe.phase is Phase.COUNTS, probe.priority
 
-    def _warn_if_shallow(self, lead: Baseline) -> None:
-        name = self.options.depth
-        have, need = lead.size // len(lead.questions), DEPTHS[name].samples
-        if have < 0.8 * need:
-            why = Text(
-                f"The baseline is too shallow for --depth {name}: it has {have} replies a "
-                f"question. Collect it again with --samples {need}.",
-                f"基线太浅，达不到 --depth {name}：每个问题只有 {have} 条回复。"
-                f"请用 --samples {need} 重新采集。",
-            )
-            self.skipped.append(Skip(why))
+        while self._side and not self._records and others() + test.least_requests(budget) > budget:
+            self.drop([min(reversed(self._side), key=worth)], TOO_FEW_REQUESTS)
+        self.plan[test.probe] = test.plan(budget, others())
+        self.skipped += map(Skip, test.warnings())
 
-    def _test_identity(self, backlog: Backlog) -> bool:
-        """Ask until the planner stops, and say whether a rival plainly took the model's place."""
-        examination = self._examination = Examination(self.lineup.variants, self.lineup.rivals)
-        spare = self.plan.total() - self._for_identity - len(self.session.observations)
-        planner = Planner(
-            examination,
-            self._for_identity,
-            DEPTHS[self.options.depth].share,
-            lambda: self.budget.requests_left,
-            self._for_history,
-            max(0, spare // 2),
-            backlog.__bool__,
-        )
-        (probe,) = self._identity
-        plan = probe.plan(replace(self.setup, planner=planner), self.session.seen[probe.name])
-        while requests := self.session.next_batch(plan):
-            if planner.closing:
-                backlog.clear(len(requests) + planner.unspent)
-            if planner.calm and not planner.closing:
-                backlog.send_beside(requests, planner.unspent + self._reserve)
-            else:
-                self.session.send(requests)
-        return examination.standing().plain_swap
+    def _state(self, test: IdentityTest) -> RunState:
+        seen = self.session.seen[test.probe or ""]
+        return RunState(self.options.rng, seen, self.options.stream, self.setup.brief)
+
+    def _ask_aside(self, test: IdentityTest) -> None:
+        """Ask at the test's own effort, in a run that was opened at another, and then go back."""
+        client, before, wanted = self.client, self.client.shape, test.shape
+        effort = wanted.effort if wanted else before.effort
+        try:
+            if effort != before.effort and not (effort == "none" and before.effort):
+                options, shape = (
+                    replace(self.options, api=before.api),
+                    replace(before, effort=effort),
+                )
+                open_endpoint(client, opening_request(self.setup), options, shape)
+            for each in test.rounds(replace(self._state(test), brief=True)):
+                self.session.send(each.requests)
+        finally:
+            client.shape = before
+
+    def _record(self) -> None:
+        """At the least thinking, as a baseline is recorded."""
+        self.open()
+        for peer in self.session.peers:
+            self.open_peer(peer)
+        if self._asks:
+            self._ask_aside(self.test)
+        for phases in ((Phase.COUNTS, Phase.SIDE), (Phase.IDENTITY,), (Phase.LONG,)):
+            self.session.run_probes(in_phase(self._side, *phases), self.setup)
 
     def _work(self) -> None:
-        self.open(self.lineup.variants[0].shape)
-        self.session.run_probes(in_phase(self._side, Phase.COUNTS), replace(self.setup, brief=True))
-        long = in_phase(self._side, Phase.LONG)
-        backlogs = [
-            Backlog(self.session, probes, self.setup, self.plan)
-            for probes in ([probe for probe in self._side if probe not in long], long)
-        ]
-        swapped = bool(self._identity) and self._test_identity(backlogs[0])
-        for backlog in backlogs:
-            if swapped and self.options.probes is None:
-                self.skipped += backlog.keep_only(lambda probe: probe.after_swap, _DECIDED)
-            backlog.clear()
-            self.skipped += backlog.crowded_out()
-
-    def _settled(self, result: Result) -> Result:
-        """Lists survive a hidden prompt, which the answers to open questions do not."""
-        inquiry = inquiry_for(self.model, self.options)
-        if not (inquiry and inquiry.reference):
-            return result
-        names = tuple(probe.name for probe in LIST_PROBES)
-        self.skipped = [skip for skip in self.skipped if skip.probes != names]
-        with suppress(ApiError):  # the answers' own verdict stands
-            self.gather(lambda: ask_aside(self, inquiry))
-        embed = self.options.embed_baselines
-        return judge(self.evidence(), self.claimed, self.rivals, embed, inquiry, self._examination)
+        self.open(self.test.shape)
+        session, long = self.session, in_phase(self._side, Phase.LONG)
+        backlog = Backlog(session, [p for p in self._side if p not in long], self.setup, self.plan)
+        backlogs = [backlog, Backlog(session, long, self.setup, self.plan)]
+        others = sum(self.plan[probe.name] for probe in self._side)
+        state = replace(
+            self._state(self.test),
+            requests_left=lambda: self.budget.requests_left,
+            others_unsent=lambda: others - len(session.observations),
+            others_wait=backlog.__bool__,
+        )
+        for each in self.test.rounds(state) if self._asks else ():
+            backlog.send_with(each)
+        if self.options.probes is None and self.test.plain_swap(session.observations):
+            backlog.send_with(Round([], Beside.COUNTS))
+            for waiting in backlogs:
+                self.skipped += waiting.keep_only(lambda probe: probe.after_swap, _DECIDED)
+        for waiting in backlogs:
+            waiting.clear()
+            self.skipped += waiting.crowded_out()
 
     def run(self) -> Result:
         embed = self.options.embed_baselines
-        evidence = self.gather(self._work)
-        result = judge(evidence, self.claimed, self.rivals, embed, begun=self._examination)
-        return self._settled(result) if result.verdict.wants_lists else result
+        result = judge(self.gather(self._record if self._records else self._work), self.test, embed)
+        verdict = result.sealed.report.verdict
+        if not (second := verdict and self.test.second_opinion(verdict)):
+            return result
+        self.skipped = [skip for skip in self.skipped if skip.probes != (second.probe,)]
+        with suppress(ApiError):  # the first verdict stands
+            self.gather(lambda: self._ask_aside(second))
+        return judge(self.evidence(), self.test, embed)
+
+
+def probe_job(url: str, model: str, options: Options, cheaper: Sequence[str] = ()) -> Check:
+    """Where a reference can decide, open questions are asked only of those who want them."""
+    options.refuse_key("--cheaper", *cheaper)
+    cheaper = list(dict.fromkeys(check_name("--cheaper", name) for name in cheaper))
+    check_range("cheaper", len(cheaper), 0, 8)
+    if (options.request_model or model).strip() in cheaper:
+        raise UsageError("--cheaper names the model under test.", "--cheaper 不能是被测模型自己。")
+    named = any(BY_NAME[name].phase is Phase.IDENTITY for name in options.probes or ())
+    wanted = cheaper or options.samples or options.questions or named
+    samples = 0
+    if wanted or not has_reference(model, options):
+        samples = options.samples or DEPTHS[options.depth].probe_samples
+    return Check(url, model, options, identity_test_for(model, options), "probe", samples, cheaper)
+
+
+def identify_job(url: str, model: str, options: Options) -> Check:
+    test = naming_test(model, options)
+    job = Check(url, model, replace(options, probes=[test.probe]), test, "identify")
+    job.skipped.clear()
+    return job

@@ -8,18 +8,18 @@ from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ..answers.blocks import AnswerBlocks
 from ..errors import ApiError, BudgetExceeded
+from ..identity.baselines.blocks import AnswerBlocks
+from ..identity.baselines.questions import prompts_for
+from ..identity.depths import DEPTHS
 from ..probes import BY_NAME, gathered, read
 from ..probes.probe import Phase
 from ..storage import chain
 from ..storage.journal import Journal
 from ..text import Text
 from ..types import Baseline, Question, Shape, text_id
-from ..verdict.thresholds import DEPTHS
-from .job import Job
+from .job import Job, setup_for
 from .options import Options, check_name, check_range
-from .prompts import prompts_for
 from .selection import Probes, in_phase
 
 DEFAULT_REQUESTS = 700
@@ -33,10 +33,10 @@ _SAMPLES_A_ROUND = 2
 
 class Collect(Job):
     def __init__(self, url: str, model: str, options: Options, family: str = "") -> None:
-        samples = options.samples or DEPTHS[options.depth].samples
+        samples = options.samples or DEPTHS[options.depth].collect_samples
         check_range("samples", samples, MIN_SAMPLES, 400)
         setup = replace(
-            options.setup(model),
+            setup_for(model, options),
             collecting=True,
             seed=options.rng.getrandbits(48) if options.seed is None else options.seed,
             prompts=prompts_for(options.questions),

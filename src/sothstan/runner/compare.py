@@ -6,17 +6,16 @@ from dataclasses import replace
 
 from ..errors import UsageError
 from ..http.secrets import KeyFinder
+from ..identity.baselines.questions import prompts_for
+from ..identity.depths import DEPTHS
 from ..probes import opening_request
 from ..probes.gateway_text import GatewayText
 from ..wire.urls import Endpoint
-from .job import Job
+from .job import Job, setup_for
 from .options import Options, check_name
-from .prompts import prompts_for
 from .results import Comparison, judge_comparison
 from .sifter import Sifter
 
-A_SIDE = {"quick": 50, "standard": 100, "deep": 200}
-"""The most requests to each endpoint, retries included."""
 _FEWEST_REPLIES = 2
 _OPENING = 2
 """Kept back on each side for finding its protocol."""
@@ -46,10 +45,10 @@ class Compare(Job):
         finder.refuse("--other-model", other_model)
         finder.refuse("--questions", *options.questions)
         prompts = prompts_for(options.questions)
-        most = A_SIDE[options.depth]
+        most = DEPTHS[options.depth].compare_requests
         a_side = min(most, (options.max_requests or 2 * most) // 2) - _OPENING
         setup = replace(
-            options.setup(model),
+            setup_for(model, options),
             only=(),
             prompts=prompts,
             peers=1,
@@ -69,7 +68,7 @@ class Compare(Job):
         self.peer_url = self.add_peer(other_url or url, name, other_options).address
 
     def _default_requests(self) -> int:
-        return 2 * A_SIDE[self.options.depth]
+        return 2 * DEPTHS[self.options.depth].compare_requests
 
     def _work(self) -> None:
         self.open()

@@ -10,13 +10,13 @@ from ..catalog.prices import Price, list_price, most_cost, price_for
 from ..errors import ApiError, BudgetExceeded, SothstanError
 from ..http import ApiClient, Budget, Spend
 from ..http.budget import Ceiling
-from ..probes import opening_request
+from ..probes import opening_request, signals_of
 from ..probes.probe import Setup
 from ..storage.records import now
 from ..storage.report import Sealed, seal_report, with_baselines
 from ..text import Text
-from ..types import Baseline, Run, Shape, Skip
-from ..verdict.report import Evidence, Failure, Report, Spending
+from ..types import Run, Shape, Skip
+from ..verdict.report import BudgetRecord, Evidence, Failure, Report
 from .opening import open_endpoint
 from .options import Options, check_name
 from .selection import Probes, select, skipping
@@ -29,6 +29,20 @@ _OUT_OF_TIME = Text(
     "The time limit ran out, so only what had been seen by then is judged.",
     "时间已用完，因此只根据此前得到的回复判定。",
 )
+
+
+def setup_for(model: str, options: Options) -> Setup:
+    """What every kind of run passes on to the probes' plans."""
+    return Setup(
+        signals_of(None),
+        rng=options.rng,
+        model=model,
+        stream=options.stream,
+        only=options.probes,
+        seed=options.seed,
+        adversarial=options.adversarial,
+        context_tokens=options.context_tokens,
+    )
 
 
 class Job:
@@ -49,20 +63,23 @@ class Job:
             prompt_tokens=sum(probe.extra_input(setup) for probe in self.probes),
             output_tokens=sum(probe.extra_output(setup) for probe in self.probes),
         )
-        self.budget = Budget(options.limit(self._default_requests(), extra))
+        default = Spend.default_for(options.max_requests or self._default_requests()).plus(extra)
+        read, written = options.max_prompt_tokens, options.max_output_tokens
+        self.budget = Budget(
+            Spend(default.requests, read or default.prompt_tokens, written or default.output_tokens)
+        )
         alias = check_name("--request-model", options.request_model or self.model)
         self.client = new_client(url, alias, options, self.budget, self.model)
         own = [name for name in (self.model, alias) if list_price(name)] or [self.model]
         self.price = price_for([*own, *peers], options.price)
         self.most_cost: float | None = None
         if options.max_cost is not None:
-            self._limit_cost(most_cost(options.max_cost, self.price) / options.sharing)
+            self._limit_cost(most_cost(options.max_cost, self.price))
         self.on_notice: Callable[[Text], None] | None = None
         """Called, from any thread, with what explains a wait or a change of plan."""
         self.client.on_notice = self.tell
         self.session = Session(self.client, options)
-        self.claimed: Sequence[Baseline] = ()
-        self.rivals: Sequence[Baseline] = ()
+        self.claimed, self.rivals = setup.identity.claimed, setup.identity.rivals
         self.peer_url: str | None = None
         self.date = options.date or now()
 
@@ -149,9 +166,9 @@ class Job:
             raise ApiError(text, error.kind, error.status) from None
 
     @property
-    def spending(self) -> Spending:
+    def spending(self) -> BudgetRecord:
         budget = self.budget
-        return Spending(*budget.used, *budget.limit, failed=budget.failed, price=self.price)
+        return BudgetRecord(*budget.used, *budget.limit, failed=budget.failed, price=self.price)
 
     def evidence(self) -> Evidence:
         shown = self.client.redact.answer

@@ -60,11 +60,6 @@ def _answered_with_any_effort(
         raise
 
 
-def at_effort(effort: str | None) -> Shape:
-    """A shape to want that leaves the protocol open."""
-    return Shape(api="", effort=effort)
-
-
 def _shape_for(api: str, model: str, options: Options, wanted: Shape | None) -> Shape:
     shape = dialects.first_shape(api, model)
     if wanted and api == wanted.api:
@@ -159,7 +154,7 @@ def open_endpoint(
     observation = _find_protocol(client, request, options, wanted)
     at_first, on_trial = (_QUIET_FOR_BASELINE,) * 2 if recording else (1, _QUIET_REPLIES)
     # Not every endpoint takes `none` for its own switch.
-    if wanted in (None, at_effort("none")) and not _stays_quiet(
+    if wanted in (None, Shape.at_effort("none")) and not _stays_quiet(
         client, request, observation, at_first
     ):
         observation = _quieten(client, request, on_trial)

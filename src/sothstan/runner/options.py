@@ -8,16 +8,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import UsageError
-from ..http.budget import Spend
 from ..http.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
 from ..http.secrets import KeyFinder
 from ..http.transport import Transport
-from ..lists.references import References
-from ..probes import BY_NAME, signals_of
-from ..probes.probe import Setup
+from ..identity.depths import DEPTHS
+from ..identity.references.references import References
+from ..probes import BY_NAME
 from ..storage.files import PathLike
-from ..storage.references import load_references
-from ..verdict.thresholds import DEPTHS
+from ..storage.registry import load_references
 from ..wire import CODECS
 from ..wire.codec import TIERS
 
@@ -94,8 +92,6 @@ class Options:
 
     deadline: float = math.inf
     """Seconds for the whole run."""
-    sharing: float = 1
-    """What `max_cost` is divided by, for a run that shares it with others."""
     progress: Callable[[int], None] | None = None
     """Called with the number of observations so far."""
     rng: random.Random = field(default_factory=random.SystemRandom, repr=False)
@@ -135,25 +131,3 @@ class Options:
         """Raises `UsageError` if a key was pasted into text that is stored."""
         if any(texts):
             KeyFinder([self.api_key], self.headers.values()).refuse(flag, *texts)
-
-    def setup(self, model: str) -> Setup:
-        """What every kind of run passes on to the probes' plans."""
-        return Setup(
-            signals_of(None),
-            rng=self.rng,
-            model=model,
-            stream=self.stream,
-            only=self.probes,
-            seed=self.seed,
-            adversarial=self.adversarial,
-            context_tokens=self.context_tokens,
-        )
-
-    def limit(self, requests: int, more: Spend | None = None) -> Spend:
-        """The budget: what the user set, or else the default for this many requests."""
-        default = Spend.default_for(self.max_requests or requests).plus(more or Spend())
-        return Spend(
-            default.requests,
-            self.max_prompt_tokens or default.prompt_tokens,
-            self.max_output_tokens or default.output_tokens,
-        )

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from typing import cast
 
-from ..answers.blocks import AnswerBlocks
-from ..answers.examination import Examination
-from ..answers.two_sample import TwoSample, judge_peer
-from ..lists.inquiry import Inquiry
+from ..identity.baselines.blocks import AnswerBlocks
+from ..identity.baselines.two_sample import TwoSample, judge_peer
+from ..identity.interface import Clues, IdentityTest
 from ..probes import gathered, read
 from ..render.view import ReportView
 from ..storage.report import seal_report, with_baselines
-from ..types import Baseline
-from ..verdict import Verdict, decide
-from ..verdict.by_references import identity_of, set_aside
+from ..verdict import Verdict
 from ..verdict.comparison import other_causes
+from ..verdict.decision import conclude
 from ..verdict.report import Evidence, Report
-from ..verdict.verdict import Identity
-from .references import weigh
 
 
 class Result(ReportView):
+    """A check's, whose `verdict` is set, or that of a run which only names a model."""
+
     @property
     def verdict(self) -> Verdict:
-        assert self.sealed.report.verdict
-        return self.sealed.report.verdict
+        return cast(Verdict, self.sealed.report.verdict)
 
 
 class Comparison(ReportView):
@@ -34,31 +31,15 @@ class Comparison(ReportView):
         return self.sealed.report.comparison
 
 
-class Identified(ReportView):
-    @property
-    def identity(self) -> Identity:
-        assert self.sealed.report.identity
-        return self.sealed.report.identity
-
-
-def judge(
-    evidence: Evidence,
-    claimed: Sequence[Baseline] = (),
-    rivals: Sequence[Baseline] = (),
-    embed: bool = False,
-    inquiry: Inquiry | None = None,
-    begun: Examination | None = None,
-) -> Result:
-    verdict = decide(read(evidence.observations), claimed, rivals, evidence.run, inquiry, begun)
-    report = Report(evidence, verdict, identity=verdict.identity, findings=verdict.findings)
-    return Result(seal_report(with_baselines(report, claimed, rivals, embed)), [*claimed, *rivals])
-
-
-def name_model(evidence: Evidence, inquiry: Inquiry) -> Identified:
-    weighed = weigh(inquiry, evidence.observations)
-    identity = identity_of(inquiry, weighed)
-    report = Report(evidence, identity=identity, findings=set_aside(weighed))
-    return Identified(seal_report(report))
+def judge(evidence: Evidence, test: IdentityTest, embed: bool = False) -> Result:
+    if evidence.kind == "identify":
+        named = test.standing(evidence.observations, evidence.run, Clues())
+        report = Report(evidence, identity=named.identity, findings=named.findings)
+    else:
+        verdict = conclude(read(evidence.observations), test, evidence.run)
+        report = Report(evidence, verdict, identity=verdict.identity, findings=verdict.findings)
+    sealed = seal_report(with_baselines(report, test.claimed, test.rivals, embed))
+    return Result(sealed, [*test.claimed, *test.rivals])
 
 
 def judge_comparison(evidence: Evidence) -> Comparison:

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..lists.inquiry import Inquiry
 from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING, Phase
 from ..storage.baseline import digest_of
-from ..storage.registry import AtHand, demo_baselines
+from ..storage.registry import BaselinePool, demo_baselines
 from ..storage.report import Sealed
 from ..text import Text
 from ..types import Baseline
 from ..verdict.report import Report
+from .identity_tests import identity_test_for, naming_test, reference_test
 from .options import Options
-from .references import inquiry_for
-from .results import judge, judge_comparison, name_model
+from .results import judge, judge_comparison
 
 _OTHER_REFERENCES = Text(
     "The references that the report names are not at hand, so this is the recorded result, not "
@@ -35,10 +34,10 @@ class Scored(NamedTuple):
 
 
 def _named(
-    report: Report, at_hand: Sequence[Baseline]
+    report: Report, pool: Sequence[Baseline]
 ) -> tuple[list[Baseline], list[Baseline]] | None:
     """The very baselines that the report used, if all of them can be found."""
-    by_digest = {digest_of(each): each for each in (*at_hand, *report.embedded, *demo_baselines())}
+    by_digest = {digest_of(each): each for each in (*pool, *report.embedded, *demo_baselines())}
     if not report.baselines or any(used.digest not in by_digest for used in report.baselines):
         return None
     claimed, rivals = (
@@ -62,29 +61,28 @@ def _compared(recorded: Report, again: Report, source: Text) -> Text:
 
 
 def _line_up_anew(
-    report: Report, at_hand: AtHand, one_of_many: bool
+    report: Report, pool: BaselinePool, one_of_many: bool
 ) -> tuple[list[Baseline], list[Baseline]]:
     """As `check` would. The report's own baselines make up for a claim that none at hand bears."""
     model = report.evidence.run.model
-    if not at_hand.choose(model, one_of_many=True)[0] and (own := _named(report, ())):
-        at_hand = at_hand._replace(registry=[*at_hand.registry, *own[0], *own[1]])
-    return at_hand.choose(model, one_of_many)
+    if not pool.choose(model, one_of_many=True)[0] and (own := _named(report, ())):
+        pool = pool._replace(registry=[*pool.registry, *own[0], *own[1]])
+    return pool.choose(model, one_of_many)
 
 
-def _inquiry(report: Report, at_hand: AtHand) -> Inquiry | None:
-    evidence, run = report.evidence, report.evidence.run
-    claimed = evidence.kind != "identify"
-    options = Options(
+def _options(report: Report, pool: BaselinePool, lists: bool) -> Options:
+    """Those of the recorded run that bear on its verdict."""
+    run = report.evidence.run
+    return Options(
         request_model=run.request_model,
-        depth=evidence.depth,
+        depth=report.evidence.depth,
         date=run.date,
-        references=at_hand.references,
-        no_references=at_hand.no_references and claimed,
+        references=pool.references if lists else None,
+        no_references=not lists or (pool.no_references and report.evidence.kind != "identify"),
     )
-    return inquiry_for(run.model, options, claimed)
 
 
-def score(sealed: Sealed, at_hand: AtHand, one_of_many: bool = False) -> Scored:
+def score(sealed: Sealed, pool: BaselinePool, one_of_many: bool = False) -> Scored:
     report, evidence = sealed.report, sealed.report.evidence
     phases = {BY_NAME[each.id.probe].phase for each in evidence.observations}
     if report.error and phases.isdisjoint(IDENTIFYING):
@@ -96,24 +94,28 @@ def score(sealed: Sealed, at_hand: AtHand, one_of_many: bool = False) -> Scored:
         again = judge_comparison(evidence).sealed
         return Scored(again, _compared(report, again.report, observations))
 
-    inquiry = _inquiry(report, at_hand) if report.identity or Phase.LISTS in phases else None
-    named = report.identity.digest if report.identity and not at_hand.references else None
-    if inquiry and named not in (None, inquiry.references.digest):
+    model, options = (
+        evidence.run.model,
+        _options(report, pool, bool(report.identity) or Phase.LISTS in phases),
+    )
+    by_lists = reference_test(model, options)
+    named = report.identity.references.digest if report.identity and not pool.references else None
+    if by_lists and named not in (None, by_lists.references.digest):
         return Scored(sealed, _OTHER_REFERENCES)
-    if inquiry and named:
+    if by_lists and named:
         observations = Text("with the references that the report names", "用报告指明的参考数据")
-    elif inquiry:
+    elif by_lists:
         observations = Text("with the references at hand", "用手头的参考数据")
-    if inquiry and inquiry.claim is None:
-        again = name_model(evidence, inquiry).sealed
+    if evidence.kind == "identify":
+        again = judge(evidence, naming_test(model, options)).sealed
         return Scored(again, _compared(report, again.report, observations))
 
     source = Text("with the baselines that the report names", "用报告指明的基线")
-    found = None if at_hand.chosen else _named(report, at_hand.registry)
-    if inquiry and Phase.IDENTITY not in phases:  # a baseline would have no answers to judge
+    found = None if pool.chosen else _named(report, pool.registry)
+    if by_lists and Phase.IDENTITY not in phases:  # a baseline would have no answers to judge
         found, source = ([], []), observations
-    if found is None and (at_hand.chosen or not report.baselines):
-        found = _line_up_anew(report, at_hand, one_of_many)
+    if found is None and (pool.chosen or not report.baselines):
+        found = _line_up_anew(report, pool, one_of_many)
         source = Text("with the baselines at hand", "用手头的基线")
         if not found[0]:
             found, source = None if report.baselines else ([], []), observations
@@ -130,5 +132,5 @@ def score(sealed: Sealed, at_hand: AtHand, one_of_many: bool = False) -> Scored:
             f"{source.en}, where that of {other} stood for the claim",
             f"{source.zh}（其中以 {other} 的基线代表声称的模型）",
         )
-    again = judge(evidence, *found, embed=bool(report.embedded), inquiry=inquiry).sealed
+    again = judge(evidence, identity_test_for(model, options, *found), bool(report.embedded)).sealed
     return Scored(again, _compared(report, again.report, source), *found)

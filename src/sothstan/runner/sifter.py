@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from ..identity.baselines.words import CHOICES_KEPT, choices
 from ..probes.gateway_text import UNQUOTED, GatewayText
-from ..probes.words import CHOICES_KEPT, choices
 from ..text import printable
 from ..types import Baseline, Observation, Reply, Request, RequestId
 

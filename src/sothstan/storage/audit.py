@@ -3,21 +3,58 @@
 from __future__ import annotations
 
 import json
+import tempfile
+import threading
+import weakref
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from .._version import __version__
-from ..answers.thresholds import ALPHA
 from ..errors import COULD_NOT_TEST, FileError, UsageError
+from ..identity.baselines.thresholds import ALPHA
 from ..text import Text
 from ..types import SCHEMA_VERSION, Baseline, Json
 from . import files, stream
 from .baseline import to_json as baseline_to_json
 from .records import text_from_json, text_to_json
 from .report import Sealed, broken_chain, checked, open_report, report_from_json, seal
-from .shelf import Shelf, Shelved
+
+
+class SpillFile:
+    """A file with no name, which the system removes however the program ends."""
+
+    def __init__(self) -> None:
+        with files.reporting("a temporary file", writing=True):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._lock = threading.Lock()
+
+    def put(self, text: str) -> SpilledText:
+        packed = zlib.compress(text.encode(), 1)
+        with self._lock, files.reporting(tempfile.gettempdir(), writing=True):
+            start = self._file.seek(0, 2)
+            self._file.write(packed)
+            self._file.flush()
+        return SpilledText(self, start, len(packed))
+
+    def _get(self, start: int, size: int) -> str:
+        with self._lock, files.reporting(tempfile.gettempdir()):
+            self._file.seek(start)
+            packed = self._file.read(size)
+        return zlib.decompress(packed).decode()
+
+
+class SpilledText(NamedTuple):
+    spill_file: SpillFile
+    start: int
+    size: int
+
+    def text(self) -> str:
+        return self.spill_file._get(self.start, self.size)
+
 
 MAX_BYTES = 4 * 2**30
 MAX_REPORT_BYTES = 128 * 2**20
@@ -61,7 +98,7 @@ class Row:
     tokens_used: int
     chain_head: str
     date: str
-    shelved: Shelved = field(repr=False, compare=False)
+    spilled: SpilledText = field(repr=False, compare=False)
     columns: Mapping[str, str] = field(default_factory=dict)
     """The other columns of the targets file."""
     previous: Earlier | None = None
@@ -72,7 +109,7 @@ class Row:
     @property
     def report(self) -> Json:
         """The target's own report, as `check --json` prints one."""
-        document: Json = json.loads(self.shelved.text())
+        document: Json = json.loads(self.spilled.text())
         return document
 
     @property
@@ -132,8 +169,8 @@ def check_embedding(lineups: Iterable[tuple[Sequence[Baseline], int]]) -> None:
         )
 
 
-def shelve(shelf: Shelf, report: Json) -> Shelved:
-    return shelf.put(json.dumps(report))
+def spill(spill_file: SpillFile, report: Json) -> SpilledText:
+    return spill_file.put(json.dumps(report))
 
 
 def _row_to_json(row: Row, compared: bool) -> Json:
@@ -173,7 +210,7 @@ def audit_json(audit: Audit) -> Iterator[str]:
     """The file, a piece at a time. Each report has one line."""
     yield json.dumps(_without_reports(audit), indent=1).removesuffix("\n}") + ',\n "reports": ['
     for n, row in enumerate(audit.rows):
-        yield f"{',' if n else ''}\n{row.shelved.text()}"
+        yield f"{',' if n else ''}\n{row.spilled.text()}"
     yield "\n ]\n}\n"
 
 
@@ -182,7 +219,7 @@ class _Filed(NamedTuple):
 
     head: str
     date: str
-    shelved: Shelved
+    spilled: SpilledText
 
 
 def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> Audit:
@@ -193,7 +230,7 @@ def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> A
             **{name: row[name] for name in _PLAIN},
             reason=text_from_json(row["reason"]),
             date=report.date,
-            shelved=report.shelved,
+            spilled=report.spilled,
             columns=row.get("columns", {}),
             previous=row.get("previous") and Earlier(**row["previous"]),
         )
@@ -211,15 +248,15 @@ def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> A
     )
 
 
-def load_result(path: files.PathLike, shelf: Shelf | None = None) -> Audit | Sealed:
+def load_result(path: files.PathLike, spill_file: SpillFile | None = None) -> Audit | Sealed:
     """An audit or a report, validated and with every chain checked."""
     filed: list[_Filed] = []
 
     def file(item: Any) -> Json:
-        nonlocal shelf
-        shelf = shelf or Shelf()
+        nonlocal spill_file
+        spill_file = spill_file or SpillFile()
         report = checked(item, f"{path}, reports/{len(filed)}")
-        filed.append(_Filed(report["chain"]["head"], report["date"], shelve(shelf, report)))
+        filed.append(_Filed(report["chain"]["head"], report["date"], spill(spill_file, report)))
         return {}
 
     document = stream.read_object(path, "reports", file, MAX_REPORT_BYTES, MAX_BYTES)
@@ -232,8 +269,8 @@ def _no_audit(path: files.PathLike) -> FileError:
     return FileError(f"{path} is not the JSON of an audit.", f"{path} 不是审计结果的 JSON 文件。")
 
 
-def load_audit(path: files.PathLike, shelf: Shelf | None = None) -> Audit:
-    if isinstance(result := load_result(path, shelf), Audit):
+def load_audit(path: files.PathLike, spill_file: SpillFile | None = None) -> Audit:
+    if isinstance(result := load_result(path, spill_file), Audit):
         return result
     raise _no_audit(path)
 

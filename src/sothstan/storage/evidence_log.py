@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..types import Json, Observation
-from ..verdict.report import Report, Spending
+from ..verdict.report import BudgetRecord, Report
 from . import files
 from .audit import MAX_REPORT_BYTES
 from .records import observation_from_json, observation_to_json
@@ -46,7 +46,7 @@ class EvidenceLog:
         bare = replace(report, evidence=replace(report.evidence, observations=()), embedded=())
         self._append({"unfinished": seal_report(bare).document})
 
-    def add(self, place: int, observation: Observation, budget: Spending) -> None:
+    def add(self, place: int, observation: Observation, budget: BudgetRecord) -> None:
         record = observation_to_json(observation)
         counts = [*budget[:6], *budget.failed]
         self._append({"place": place, "budget": counts, "observation": record})
@@ -75,7 +75,7 @@ def load_evidence_log(path: files.PathLike) -> Sealed:
             observation = observation_from_json(record["observation"], path, "evidence")
             arrived[observation.id] = record["place"], observation
             counts = record["budget"]
-            budget = Spending(*counts[:6])._replace(failed=tuple(counts[6:9]))
+            budget = BudgetRecord(*counts[:6])._replace(failed=tuple(counts[6:9]))
     if report is None:
         raise invalid(path, "evidence", "it was cut short before its first line")
     observations = [each for _, each in sorted(arrived.values(), key=lambda pair: pair[0])]

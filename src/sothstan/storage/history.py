@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from ..answers.share import Share
 from ..errors import UsageError
+from ..identity.share import Share
 from ..types import SCHEMA_VERSION, Json
 from ..verdict.history import Entry, History
 from ..verdict.report import Report

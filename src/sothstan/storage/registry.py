@@ -1,4 +1,7 @@
-"""A registry is a folder or zip file of baselines, at any depth and among other files."""
+"""Finding what a claim is judged against: the baselines of a registry, and a references file.
+
+A registry is a folder or zip file of baselines, at any depth and among other files.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +13,17 @@ from functools import cache
 from importlib.resources import files as packaged
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..catalog.names import spellings_among
 from ..errors import FileError, UsageError
-from ..lists.references import References
+from ..identity.references.references import References, unpack
 from ..text import Text
 from ..types import Baseline
 from . import files
 from .baseline import MAX_BYTES, digest_of, from_json, load_baseline, resembles
-from .references import load_references
+from .files import PathLike, parse_json, read_bytes
+from .schema import invalid, validate
 
 MAX_BASELINES = 1000
 MAX_FILES = 10_000
@@ -163,8 +168,10 @@ def reads(path: Path) -> bool:
 
 
 def named(baselines: Sequence[Baseline], *models: str) -> list[Baseline]:
-    wanted = {model.strip().casefold() for model in models}
-    return [baseline for baseline in baselines if baseline.model.casefold() in wanted]
+    """The baselines of these models, under any spelling that is read as a model's name."""
+    known = list(dict.fromkeys(baseline.model for baseline in baselines))
+    wanted = {name for model in models for name in spellings_among(model, known)}
+    return [baseline for baseline in baselines if baseline.model in wanted]
 
 
 def _of_another_model(model: str, given: Sequence[Baseline]) -> UsageError:
@@ -193,7 +200,8 @@ def choose(
     To give baselines and have none of the model is a mistake, unless it is `one_of_many` models.
     """
     pool = [*registry, *(demo_baselines() if include_demo else ())]
-    claimed = named(given, model) or named(pool, model)
+    own = named([*given, *pool], model)
+    claimed = [baseline for baseline in own if baseline in given] or own
     if given and not claimed and not one_of_many:
         raise _of_another_model(model, given)
     demos = include_demo or any(baseline.demo for baseline in claimed)
@@ -203,11 +211,11 @@ def choose(
             f"--ignore-rival {unknown[0]}: there is no baseline of that name.",
             f"--ignore-rival {unknown[0]}：没有这个名字的基线。",
         )
-    left_out = set(named(others, model, *ignored))
+    left_out = {*own, *named([*given, *pool], *ignored)}
     return distinct(claimed), distinct(b for b in others if b not in left_out)
 
 
-class AtHand(NamedTuple):
+class BaselinePool(NamedTuple):
     """The baselines that a command may use, as its flags name them."""
 
     registry: Sequence[Baseline] = ()
@@ -228,12 +236,12 @@ class AtHand(NamedTuple):
         ignore_rival: Sequence[str] = (),
         include_demo: bool = False,
         tell: Callable[[Text], None] | None = None,
-    ) -> AtHand:
+    ) -> BaselinePool:
         given = [each if isinstance(each, Baseline) else load_baseline(each) for each in baseline]
         chosen = bool(registry or given or ignore_rival)
         return cls(load_registry(registry, tell), given, ignore_rival, include_demo, chosen)
 
-    def with_references(self, path: files.PathLike | None, none: bool) -> AtHand:
+    def with_references(self, path: files.PathLike | None, none: bool) -> BaselinePool:
         own = None if path is None else load_references(path)
         return self._replace(references=own, no_references=none)
 
@@ -243,3 +251,19 @@ class AtHand(NamedTuple):
         return choose(
             model, self.registry, self.given, self.ignored, self.include_demo, one_of_many
         )
+
+
+MAX_REFERENCES_BYTES = 8 * 2**20
+
+
+def references_from_json(document: Any, name: object) -> References:
+    if isinstance(document, dict) and "lists" in document:
+        raise invalid(name, "references", "these are recordings; fit_references.py fits them")
+    try:
+        return unpack(validate(document, "references", name))
+    except ValueError as error:
+        raise invalid(name, "references", str(error)) from None
+
+
+def load_references(path: PathLike) -> References:
+    return references_from_json(parse_json(read_bytes(path, MAX_REFERENCES_BYTES), path), path)

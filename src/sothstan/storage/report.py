@@ -10,7 +10,7 @@ from .._version import __version__
 from ..catalog.prices import Price
 from ..errors import FileError, SothstanError
 from ..types import SCHEMA_VERSION, Baseline, Json, Run, Shape, Skip
-from ..verdict.report import BaselineUsed, Evidence, Failure, Report, Spending
+from ..verdict.report import BaselineUsed, BudgetRecord, Evidence, Failure, Report
 from . import baseline as baselines
 from . import chain, files
 from .records import observation_from_json, observation_to_json, text_from_json, text_to_json
@@ -67,7 +67,7 @@ def _skip_from_json(record: Json) -> Skip:
     return Skip(text_from_json(record.get("reason", record)), tuple(record.get("probes", ())))
 
 
-def _budget_to_json(budget: Spending) -> Json:
+def _budget_to_json(budget: BudgetRecord) -> Json:
     price = budget.price
     return {
         **budget._asdict(),
@@ -77,10 +77,10 @@ def _budget_to_json(budget: Spending) -> Json:
     }
 
 
-def _budget_from_json(record: Json) -> Spending:
+def _budget_from_json(record: Json) -> BudgetRecord:
     failed, price = record.get("failed", {}), record.get("price")
     requests, read, written = (failed.get(name, 0) for name in _SPENT)
-    spending = Spending(*(record[name] for name in Spending._fields[:6]))
+    spending = BudgetRecord(*(record[name] for name in BudgetRecord._fields[:6]))
     return spending._replace(failed=(requests, read, written), price=price and Price(**price))
 
 

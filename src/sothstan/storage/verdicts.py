@@ -4,25 +4,31 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..answers.share import Share
-from ..answers.two_sample import TwoSample
-from ..lists.standing import Outcome
+from ..identity.baselines.two_sample import TwoSample
+from ..identity.share import Share
+from ..identity.standing import ListEvidence, Reason, ReferencesUsed, ReferenceUsed
 from ..probes import PROBES
 from ..types import Area, Finding, Json, Shift, VerdictLabel
-from ..verdict.verdict import Coverage, Identity, Recording, Verdict
+from ..verdict.report import Coverage, Verdict
 from .records import text_from_json, text_to_json
 
 _SECTIONS = [probe.section.name for probe in PROBES if probe.section]
 _AS_THEY_ARE = (
-    "reason",
     "runner_up",
     "could_miss",
     "strong_match",
-    "claim_mismatch",
     "replies",
     "baseline_date",
 )
 _OF_IDENTITY = ("closest", "set_aside", "needed", "fit", "rival", "lag", "all_fit", "decisive")
+
+
+_OUTCOMES = {
+    Reason.REJECTED: "unfamiliar",
+    Reason.RIVAL_ALIKE: "twins",
+    Reason.NO_BASELINE: "no_reference",
+}
+"""The reasons that `identity.outcome` spells in its own way."""
 
 
 def _rounded(value: object) -> object:
@@ -67,7 +73,7 @@ def _coverage_from_json(record: Json) -> Coverage:
     return Coverage(record["name"], record["status"], why)
 
 
-def identity_to_json(identity: Identity) -> Json:
+def identity_to_json(identity: ListEvidence) -> Json:
     record = {name: getattr(identity, name) for name in _OF_IDENTITY}
     return {
         "candidates": list(identity.candidates),
@@ -75,35 +81,26 @@ def identity_to_json(identity: Identity) -> Json:
         "fits": [{"model": model, "fit": fit} for model, fit in identity.fits.items()],
         "lists": identity.usable,
         "twins": list(identity.twins),
-        "outcome": identity.outcome and identity.outcome.value,
+        "outcome": identity.outcome and _OUTCOMES.get(identity.outcome, identity.outcome.value),
         "reference": identity.reference and identity.reference._asdict(),
-        "references": {
-            "digest": identity.digest,
-            "source": identity.source,
-            "models": identity.known,
-            "first_recorded": identity.recorded[0],
-            "last_recorded": identity.recorded[1],
-        },
+        "references": identity.references._asdict(),
     }
 
 
-def identity_from_json(report: Json) -> Identity | None:
+def identity_from_json(report: Json) -> ListEvidence | None:
     record = report.get("identity")
     if record is None:
         return None
-    references = record["references"]
-    return Identity(
+    reasons = {spelled: reason for reason, spelled in _OUTCOMES.items()}
+    return ListEvidence(
         **{name: record[name] for name in _OF_IDENTITY},
         candidates=tuple(record["candidates"]),
         fits={each["model"]: each["fit"] for each in record["fits"]},
         usable=record["lists"],
         twins=tuple(record["twins"]),
-        outcome=record["outcome"] and Outcome(record["outcome"]),
-        reference=record["reference"] and Recording(**record["reference"]),
-        digest=references["digest"],
-        source=references["source"],
-        known=references["models"],
-        recorded=(references["first_recorded"], references["last_recorded"]),
+        outcome=record["outcome"] and Reason(reasons.get(record["outcome"], record["outcome"])),
+        reference=record["reference"] and ReferenceUsed(**record["reference"]),
+        references=ReferencesUsed(**record["references"]),
     )
 
 
@@ -114,6 +111,8 @@ def verdict_to_json(verdict: Verdict | None) -> Json:
     return {
         "verdict": {
             "label": verdict.label.value,
+            "reason": verdict.reason.value,
+            "claim_mismatch": verdict.claim_mismatch,
             **{name: getattr(verdict, name) for name in _AS_THEY_ARE},
             "runner_up_fits": verdict.runner_up_fits,
             "basis": verdict.basis,
@@ -139,6 +138,7 @@ def verdict_from_json(report: Json) -> Verdict | None:
         return None
     return Verdict(
         label=VerdictLabel(record["label"]),
+        reason=Reason(record["reason"]),
         **{name: record[name] for name in (*_AS_THEY_ARE, "margin", "match", "log_e")},
         runner_up_fits=record.get("runner_up_fits", record["reason"] in ("rival", "mixed")),
         basis=record.get("basis", "baselines" if record["baseline_date"] else None),

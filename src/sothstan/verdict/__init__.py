@@ -4,7 +4,6 @@ A failed request is a missing observation, and never evidence.
 """
 
 from .decision import decide
-from .thresholds import THRESHOLDS_DOC
-from .verdict import Verdict
+from .report import THRESHOLDS_DOC, Verdict
 
 __all__ = ["THRESHOLDS_DOC", "Verdict", "decide"]

@@ -1,12 +1,13 @@
-"""The notes on a comparison of two live endpoints."""
+"""The findings of a comparison: of two live endpoints, or with a relay's cheaper models."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from statistics import median
 
+from ..identity.baselines.two_sample import TwoSample
 from ..text import Text
-from ..types import Area, Finding, Observation
+from ..types import Area, Figures, Finding, Observation
 
 _MORE_THAN_VARIATION = 8
 """The questions' own variation moves the input tokens by less than this."""
@@ -37,3 +38,17 @@ def other_causes(observations: Sequence[Observation]) -> list[Finding]:
             Finding("parameter_ignored", "note", text, {"parameters": ["effort"]}, Area.SERVICE)
         )
     return findings
+
+
+def same_as_cheaper(model: str, pair: TwoSample) -> list[Finding]:
+    if not pair.closer_than_siblings:
+        return []
+    text = Text(
+        f"It answers more like the cheaper {model} than sibling models answer like each other "
+        f"(distance at most {pair.could_miss:.3f}). A few honest pairs of models are that "
+        "close.",
+        f"它与更便宜的 {model} 的接近程度超过了同系列模型之间的水平"
+        f"（距离至多 {pair.could_miss:.3f}）。少数确实不同的模型之间也会这么接近。",
+    )
+    figures: Figures = {"model": model, "distance_at_most": round(pair.could_miss or 0.0, 4)}
+    return [Finding("same_as_cheaper_model", "alarm", text, figures, Area.MODEL)]

@@ -1,119 +1,130 @@
-"""From signals and baselines to a verdict."""
+"""From signals to a verdict: every probe judges its reading, and the identity test concludes."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime, timezone
+from typing import NamedTuple
 
-from ..answers.blocks import AnswerBlocks
-from ..answers.examination import Examination, Standing
-from ..answers.match import match
-from ..answers.two_sample import judge_peer
-from ..lists.inquiry import Inquiry
-from ..probes import gathered, read, signals_of
-from ..probes.lists import NumberLists
-from ..probes.probe import Case
+from ..identity.baselines.baseline_test import BaselineTest
+from ..identity.baselines.blocks import AnswerBlocks
+from ..identity.baselines.two_sample import judge_peer
+from ..identity.depths import DEPTHS
+from ..identity.interface import Clues, IdentityTest, Provisional, Sign
+from ..identity.standing import Reason
+from ..probes import BY_NAME, gathered, read, signals_of
+from ..probes.probe import Case, Judgement
 from ..probes.signals import Signals
 from ..text import Text
-from ..types import Baseline, Run, Shift, Signal, VerdictLabel
-from . import thresholds
-from .by_references import with_lists
-from .identity import going_stale, identity_findings, same_as_cheaper
-from .judging import Judged, judge_probes
-from .lineup import Lineup, line_up
-from .rules import ACCUSING, LABELS, hidden_prompt_may_explain, reason_for
-from .verdict import Verdict
+from ..types import Baseline, Figures, Finding, Run, Signal, VerdictLabel
+from .comparison import same_as_cheaper
+from .gateway import gateway_findings
+from .lineup import line_up
+from .report import Coverage, Verdict
+
+_NEVER_REACHED = Text("the run ended before its turn", "还没轮到它，检测就结束了")
 
 
-def _age(baselines: Sequence[Baseline], case: Case) -> int:
-    """In days, as of the run; failing that, of its last reply; failing that, of today."""
-    sent = (each.at for each in case.endpoint.traffic.observations if each.at)
-    date = case.run.date or max(sent, default="")
-    judged = datetime.fromisoformat(date) if date else datetime.now(timezone.utc)
-    newest = max(datetime.fromisoformat(baseline.date) for baseline in baselines)
-    return 0 if baselines[0].demo else (judged - newest).days
+class _Judged(NamedTuple):
+    """The judgements of all probes, against one baseline or none."""
 
+    findings: list[Finding]
+    clues: Clues
+    coverage: list[Coverage]
+    sections: dict[str, Figures]
 
-def _other_protocol(case: Case) -> list[Text]:
-    if case.same_api or not (case.baseline and case.run.shape):
-        return []
-    theirs, ours = case.baseline.shape.api, case.run.shape.api
-    return [
-        Text(
-            f"The protocol is not the baseline's ({theirs} -> {ours}), so errors, limits, "
-            "reasoning traits and small template differences are left out.",
-            f"所用协议与基线不同（{theirs} -> {ours}），"
-            "因此不比较错误、参数限制、推理特征和细小的模板差异。",
+    @property
+    def accusations(self) -> int:
+        return (Sign.REJECTS in self.clues.signs) + sum(
+            f.severity == "alarm" for f in self.findings
         )
-    ]
 
 
-def _cases(case: Case, lineup: Lineup, standing: Standing) -> list[Case]:
-    """One for each baseline of the claimed model, first the one that has stood up best."""
+def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
+    name = signal.probe
+    skipped = next((skip.why for skip in run.skipped if name in skip.probes), None)
+    if any(finding.severity == "alarm" for finding in judgement.findings):
+        return Coverage(name, "checked")
+    if skipped or not signal.observations:
+        return Coverage(name, "not_run", skipped or _NEVER_REACHED)
+    faults = Counter(each.fault for each in signal.observations if each.fault)
+    failed, asked = faults.total(), len(signal.observations)
+    if judgement.unchecked and 2 * failed >= asked:
+        ((cause, _),) = faults.most_common(1)
+        why = Text(
+            f"{failed} of its {asked} requests failed ({cause})",
+            f"{asked} 次请求中有 {failed} 次失败（{cause}）",
+        )
+        return Coverage(name, "failed", why)
+    return Coverage(name, "stood_down" if judgement.unchecked else "checked", judgement.unchecked)
+
+
+def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
+    """`signals` are in the order of the table of probes."""
+    findings, coverage, sections = [], [], {}
+    for signal in signals:
+        probe = BY_NAME[signal.probe]
+        judgement = probe.judge(signal.reading, case)
+        findings += [replace(each, area=each.area or probe.area) for each in judgement.findings]
+        coverage.append(_coverage(signal, judgement, case.run))
+        if probe.section and judgement.section is not None:
+            sections[probe.section.name] = judgement.section
+        case = replace(
+            case,
+            shifts=case.shifts.union(judgement.shifts),
+            signs=case.signs.union(judgement.signs),
+        )
+    return _Judged(
+        findings + gateway_findings(case),
+        Clues(case.shifts, case.signs, case.baseline),
+        coverage,
+        sections,
+    )
+
+
+def _cases(run: Run, endpoint: Signals, identity: Provisional) -> list[Case]:
+    """One for each baseline of the claimed model, or a single one with none."""
     rivals: dict[str, list[Signals]] = {}
-    for rival in lineup.rivals:
+    for rival in identity.rivals:
         rivals.setdefault(rival.model, []).append(signals_of(rival))
-    suspected = standing.share is not None and standing.share.low > 0
-    stale = _age(lineup.variants, case) > thresholds.STALE_DAYS
-    case = replace(
-        case,
-        variants=[signals_of(variant) for variant in lineup.variants],
+    case = Case(
+        run,
+        endpoint,
+        signals_of(None),
+        variants=[signals_of(variant) for variant in identity.variants],
         rivals=rivals,
-        rival_baselines=lineup.rivals,
-        suspect=signals_of(standing.nearest) if suspected else None,
-        standing=standing,
-        shifts=frozenset([Shift.STALE] if stale else []),
+        suspect=signals_of(identity.suspect) if identity.suspect else None,
+        identity=identity,
+        shifts=identity.shifts,
+        signs=identity.signs,
     )
-    return [
-        replace(case, baseline=variant, claimed=signals_of(variant))
-        for variant in dict.fromkeys([standing.variant, *lineup.variants])
-    ]
+    return [replace(case, baseline=b, claimed=signals_of(b)) for b in identity.variants] or [case]
 
 
-def _against_baselines(
-    signals: Sequence[Signal], case: Case, lineup: Lineup, begun: Examination | None
-) -> tuple[Verdict, Judged]:
-    answers = case.endpoint.of(AnswerBlocks)
-    examination = begun or Examination(lineup.variants, lineup.rivals)
-    examination.update(answers.blocks)
-    standing = examination.standing()
+def conclude(signals: Iterable[Signal], test: IdentityTest, run: Run) -> Verdict:
+    every = list({signal.probe: signal for signal in (*read(()), *signals)}.values())
+    endpoint = gathered(every)
+    observations = endpoint.traffic.observations
+    cases = _cases(run, endpoint, test.provisional(observations, run))
     # Nothing is an alarm if one of the claimed model's own endpoints does the same.
-    case, judged = min(
-        ((each, judge_probes(signals, each)) for each in _cases(case, lineup, standing)),
-        key=lambda pair: pair[1].accusations,
+    judged = min((_judge_probes(every, case) for case in cases), key=lambda j: j.accusations)
+    standing = test.standing(observations, run, judged.clues)
+    answers = endpoint.of(AnswerBlocks)
+    cheaper = {model: judge_peer(answers, peer) for peer, model in enumerate(run.peers)}
+    findings = [*standing.findings, *judged.findings]
+    findings += [each for model, pair in cheaper.items() for each in same_as_cheaper(model, pair)]
+    if standing.reason is Reason.CACHED:  # any reply may be another request's
+        findings = [finding for finding in findings if finding.severity == "note"]
+    findings.sort(key=lambda finding: finding.severity != "alarm")
+    raised = any(each.severity == "alarm" for each in findings) and not standing.claim_mismatch
+    return Verdict(
+        **vars(replace(standing, findings=tuple(findings))),
+        label=VerdictLabel.SUSPICIOUS if raised else standing.reason.label,
+        probes=tuple(judged.coverage),
+        sections=judged.sections,
+        cheaper=cheaper,
     )
-    reason = reason_for(standing, judged)
-    models_standing = len(standing.standing_rivals) + (not standing.rejected)
-    used = AnswerBlocks(tuple(examination.blocks))
-    verdict = Verdict(
-        label=LABELS[reason],
-        reason=reason,
-        findings=(
-            *identity_findings(standing, reason, judged.shifts),
-            *going_stale(_age(lineup.variants, case)),
-        ),
-        runner_up=standing.nearest.model if standing.nearest else None,
-        runner_up_fits=standing.nearest_fits
-        and reason in ("rival", "mixed", "shifted", "tokenizer"),
-        margin=standing.margin,
-        share=standing.share,
-        could_miss=standing.could_miss_at_worst,
-        match=match(used.by_question(), examination.compared),
-        strong_match=reason in ("matches", "rival")
-        and models_standing == 1
-        and standing.replies >= thresholds.STRONG_MATCH_REPLIES * standing.planned,
-        claim_mismatch=LABELS[reason] in ACCUSING,
-        log_e=standing.peak,
-        replies=standing.replies,
-        standing_rivals=standing.standing_rivals,
-        shifts=tuple(shift for shift in Shift if shift in judged.shifts),
-        baseline_date=standing.variant.date[:10],
-        left_out=(*lineup.skipped, *_other_protocol(case)),
-        basis="baselines",
-        wants_lists=standing.rejected and hidden_prompt_may_explain(reason, judged),
-    )
-    return verdict, judged
 
 
 def decide(
@@ -121,40 +132,8 @@ def decide(
     baseline: Baseline | Sequence[Baseline] | None,
     rivals: Sequence[Baseline] = (),
     run: Run | None = None,
-    inquiry: Inquiry | None = None,
-    begun: Examination | None = None,
 ) -> Verdict:
-    """Judge what `probes.read` gave. `baseline` is the claimed model's: one, several or none.
-
-    A live run passes the examination of these baselines that it has `begun`, to save time.
-    """
-    every = list({signal.probe: signal for signal in (*read(()), *signals)}.values())
-    case = Case(run or Run(), gathered(every), signals_of(None))
-    if inquiry:
-        case = replace(case, weighed=inquiry.weigh(case.endpoint.of(NumberLists).replies))
-    lineup = line_up(baseline, rivals)
-    if lineup.variants:
-        verdict, judged = _against_baselines(every, case, lineup, begun)
-    else:
-        verdict, judged = (
-            Verdict(LABELS["no_baseline"], "no_baseline", left_out=tuple(lineup.skipped)),
-            judge_probes(every, case),
-        )
-    if inquiry and case.weighed:
-        verdict = with_lists(verdict, inquiry, case.weighed, judged)
-    answers = case.endpoint.of(AnswerBlocks)
-    cheaper = {model: judge_peer(answers, peer) for peer, model in enumerate(case.run.peers)}
-    findings = [*verdict.findings, *judged.findings]
-    findings += [each for model, pair in cheaper.items() for each in same_as_cheaper(model, pair)]
-    if verdict.reason == "cached":  # any reply may be another request's, so none can raise an alarm
-        findings = [finding for finding in findings if finding.severity == "note"]
-    verdict = replace(
-        verdict,
-        findings=tuple(sorted(findings, key=lambda finding: finding.severity != "alarm")),
-        probes=tuple(judged.coverage),
-        sections=judged.sections,
-        cheaper=cheaper,
-    )
-    if verdict.alarms and not verdict.claim_mismatch:
-        return replace(verdict, label=VerdictLabel.SUSPICIOUS)
-    return verdict
+    """Judge what `probes.read` gave. `baseline` is the claimed model's: one, several or none."""
+    lineup, depth = line_up(baseline, rivals), DEPTHS["standard"]
+    test = BaselineTest(lineup, depth) if lineup.variants else IdentityTest(depth, lineup.skipped)
+    return conclude(signals, test, run or Run())

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..answers.share import Share
-from ..answers.thresholds import HISTORY_E
+from ..identity.baselines.thresholds import HISTORY_E
+from ..identity.share import Share
+from ..identity.standing import Reason
 from .report import Report
 
-_AGREEING = ("matches", "no_rival", "rival_alike", "lists_fit")
+_AGREEING = (Reason.MATCHES, Reason.NO_RIVAL, Reason.RIVAL_ALIKE, Reason.LISTS_FIT)
 """The answers agree with the claim. An alarm, or the lack of a rival, does not change that."""
 _BY_CHANCE = "mixed_routing"
 """One honest check in a hundred may raise it, so it is left to the stricter change alarm."""
@@ -61,8 +62,8 @@ class Entry:
             requests_used=evidence.budget.requests_used,
             baselines=[used.digest for used in report.baselines if used.role == "claimed"],
             report_head=report.head,
-            reason=verdict.reason if verdict else None,
-            references=lists.digest if lists else None,
+            reason=verdict.reason.value if verdict else None,
+            references=lists.references.digest if lists else None,
             decisive=bool(lists and lists.decisive),
         )
 
@@ -76,7 +77,7 @@ class Entry:
     @property
     def thorough(self) -> bool:
         """A check that rejects, or sees too little to agree, may have skipped the other probes."""
-        return self.agrees or self.reason == "no_baseline"
+        return self.agrees or self.reason == Reason.NO_BASELINE
 
 
 class Change(NamedTuple):

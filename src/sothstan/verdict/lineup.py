@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from ..answers.thresholds import MIN_QUESTIONS
 from ..errors import UsageError
+from ..identity.baselines.baseline_test import Lineup
+from ..identity.baselines.thresholds import MIN_QUESTIONS
 from ..probes import outdated_in
 from ..probes.probe import Phase
 from ..text import Text
 from ..types import Baseline
 
 _FEWEST_CALIBRATION = 3
-
-
-class Lineup(NamedTuple):
-    variants: list[Baseline]
-    """The claimed model's baselines, newest first. The newest gives the prompts and the shape."""
-    rivals: list[Baseline]
-    skipped: list[Text]
 
 
 def _named(baseline: Baseline) -> str:

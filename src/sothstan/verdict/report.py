@@ -6,21 +6,56 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..answers.two_sample import TwoSample
 from ..catalog.prices import Price
 from ..errors import COULD_NOT_TEST
+from ..identity.baselines.two_sample import TwoSample
+from ..identity.standing import ListEvidence, Standing
 from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text
-from ..types import Baseline, Finding, Observation, Run, VerdictLabel
-from .thresholds import THRESHOLDS
-from .verdict import Identity, Verdict
+from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, VerdictLabel
+
+_PUBLISHED = sorted(Threshold.published.values(), key=lambda threshold: threshold.name)
+"""All of them: by now every probe and both identity tests have been imported."""
+THRESHOLDS = {threshold.name: float(threshold) for threshold in _PUBLISHED}
+THRESHOLDS_DOC = "\n".join(
+    [
+        "| Threshold | Value | Meaning |",
+        "|---|---|---|",
+        *(f"| `{each.name}` | {each:g} | {each.meaning} |" for each in _PUBLISHED),
+    ]
+)
 
 BY_HAND = "(pasted)"
 """Stands for the address of replies that came by hand, and for their model if none is claimed."""
 
 
-class Spending(NamedTuple):
+class Coverage(NamedTuple):
+    """Whether one probe's subject was checked."""
+
+    probe: str
+    status: Literal["checked", "stood_down", "failed", "not_run"]
+    why: Text | None = None
+    """A clause, unless it was checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict(Standing):
+    """A standing with all probes' findings, alarms first. An alarm may have raised the label."""
+
+    label: VerdictLabel
+    probes: tuple[Coverage, ...] = ()
+    sections: Mapping[str, Figures] = field(default_factory=dict)
+    """The probes' own fields of the report."""
+    cheaper: Mapping[str, TwoSample] = field(default_factory=dict)
+    """How it compares with each cheaper model that was asked."""
+
+    @property
+    def alarms(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "alarm")
+
+
+class BudgetRecord(NamedTuple):
     requests_used: int
     prompt_tokens_used: int
     output_tokens_used: int
@@ -40,7 +75,7 @@ class Evidence:
     url: str
     run: Run
     observations: Sequence[Observation]
-    budget: Spending
+    budget: BudgetRecord
     depth: str
     peer_url: str | None = None
 
@@ -65,7 +100,7 @@ class Report:
     verdict: Verdict | None = None
     comparison: TwoSample | None = None
     error: Failure | None = None
-    identity: Identity | None = None
+    identity: ListEvidence | None = None
     findings: Sequence[Finding] = ()
     baselines: Sequence[BaselineUsed] = ()
     embedded: Sequence[Baseline] = ()

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..types import Json, Reply
-from . import chat, gemini, messages, responses, sse
+from . import chat, gemini, messages, responses
 from .codec import Codec, Join, as_dict, as_dicts, as_text, not_a_reply
-from .deltas import Stitcher
 from .faults import Fault, classify
+from .streams import Stitcher, parse_events
 from .thinking import split_thinking
 
 CODECS: dict[str, Codec] = {
@@ -46,7 +46,7 @@ def _parse(status: int, headers: Mapping[str, str], body: bytes) -> tuple[list[J
     if start == b"<":
         raise Fault("html")
     try:
-        parsed = json.loads(body) if start in (b"{", b"[") else sse.parse(body)
+        parsed = json.loads(body) if start in (b"{", b"[") else parse_events(body)
         whole = isinstance(parsed, dict)
         events = [_opened(status, headers, e) for e in as_dicts([parsed] if whole else parsed)]
     except (ValueError, RecursionError):

@@ -225,10 +225,7 @@ class _Writer:
             + html.write_body(Summary(summary(report)[-1 if report.error else 0 :]), self.lang)
             + f"{html.write_body(target.particulars(row, report), self.lang)}</section>\n"
         )
-        on_references = report.verdict is not None and report.verdict.basis in (
-            "references",
-            "both",
-        )
+        on_references = bool(report.verdict and report.verdict.deciding_lists)
         return _Result(target.gist(row, report), section, on_references)
 
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+from ...identity.standing import ListEvidence, Reason
 from ...storage.audit import Row
 from ...text import Text, join
 from ...types import Area
 from ...verdict import Verdict
 from ...verdict.report import Report
-from ...verdict.verdict import Identity
-from ..account import percent_up
+from ..account import account_of, percent_up
 from ..check import CHAIN, NOTE
-from ..headline import account_of
 from ..page import VERDICTS, Facts, Words, when
 
 _NOTHING = Text("", "")
@@ -59,9 +58,17 @@ def gist(row: Row, report: Report) -> Text:
         return Text(f"could miss {share}", f"至多漏掉 {share}")
     if row.group is not None:
         return Text(f"group {row.group}", f"第 {row.group} 组")
-    if rivals := ", ".join(verdict.standing_rivals[:2]) if verdict.reason == "rival_alike" else "":
+    if (
+        rivals := ", ".join(verdict.standing_rivals[:2])
+        if verdict.reason is Reason.RIVAL_ALIKE
+        else ""
+    ):
         return Text(f"or {rivals}", f"也可能是 {rivals}")
-    if closest := verdict.reason == "no_baseline" and report.identity and report.identity.closest:
+    if (
+        closest := verdict.reason is Reason.NO_BASELINE
+        and report.identity
+        and report.identity.closest
+    ):
         return Text(f"closest to {closest}", f"最接近 {closest}")
     return _NOTHING
 
@@ -81,19 +88,19 @@ def _baselines(report: Report) -> Text | None:
     )
 
 
-def _references(lists: Identity | None) -> Text | None:
+def _references(lists: ListEvidence | None) -> Text | None:
     if lists is None:
         return None
-    own, digest = lists.reference, lists.digest[:12]
+    own, digest, models = lists.reference, lists.references.digest[:12], lists.references.models
     if own is None:
         return Text(
-            f"The references of {lists.known} other models ({digest}); this one has none.",
-            f"另外 {lists.known} 个模型的参考数据（{digest}），其中没有该模型。",
+            f"The references of {models} other models ({digest}); this one has none.",
+            f"另外 {models} 个模型的参考数据（{digest}），其中没有该模型。",
         )
     named = f"{own.model}, {own.last_recorded}, {digest}"
     return Text(
-        f"Reference ({named}), and {lists.known - 1} other models.",
-        f"参考数据（{named}），另有 {lists.known - 1} 个对照模型。",
+        f"Reference ({named}), and {models - 1} other models.",
+        f"参考数据（{named}），另有 {models - 1} 个对照模型。",
     )
 
 

@@ -1,0 +1,1 @@
+"""Which model is it? `interface` says what every identity test does."""

@@ -1,0 +1,59 @@
+"""The thresholds of the exact test, and of what is concluded from it."""
+
+from __future__ import annotations
+
+from ...types import Threshold
+
+ALPHA = Threshold(
+    "alpha", 0.01, "The most that a check rejects an endpoint which behaves as the baseline's did"
+)
+ALPHA_QUESTIONS = Threshold("alpha_questions", 0.008, "The questions' part of alpha")
+HISTORY_E = Threshold("history_e", 10_000, "E in one check that raises a history's change alarm")
+RULE_OUT_E = Threshold("rule_out_e", 100, "E at which a rival is ruled out")
+LEANING_E = Threshold("leaning_e", 10, "E against the claim that is too high for a pass")
+MIN_QUESTIONS = Threshold("min_questions", 3, "Questions answered before any verdict")
+MAX_BLOCK_LOSS = Threshold("max_block_loss", 0.5, "Share of a block lost, above which it is void")
+MAX_CONTENT_LOSS = Threshold(
+    "max_content_loss", 0.25, "Share of questions left unanswered, above which there is no pass"
+)
+MAX_HIDDEN_SHARE = Threshold(
+    "max_hidden_share", 0.7, "Share that lost replies could hide, above which there is no pass"
+)
+
+SHARE_MISS = Threshold("share_miss", 0.05, "Chance that the share's interval misses")
+MOST = Threshold("most", 0.5, "A rival fits most replies if its share's lower end is above this")
+MOST_ESTIMATE = Threshold("most_estimate", 0.7, "Or if its estimate reaches this, once settled")
+SETTLED_REPLIES = Threshold("settled_replies", 32, "Replies that settle a rejected claim")
+MISFITS = Threshold(
+    "misfits", 0.2, "The most replies that may be rare for a rival that fits (in a mix, for both)"
+)
+FIT_RANK = Threshold(
+    "fit_rank", 0.25, "The least mean rank, among a rival's own replies, at which it is named"
+)
+FLOOR_QUANTILE = Threshold(
+    "floor_quantile", 0.05, "A reply is rare if only this share of the baseline's are less likely"
+)
+FLOOR_SHARE = Threshold("floor_share", 0.9, "Share of rare replies that crosses the hard floor")
+FLOOR_REPLIES = Threshold("floor_replies", 32, "Replies needed to cross the hard floor")
+
+CACHED_REPEATS = Threshold("cached_repeats", 0.8, "Share of repeated replies that suggests a cache")
+CACHED_CHANCE = Threshold(
+    "cached_chance",
+    0.001,
+    "It is a cache if no fitting model repeats so with more than this chance",
+)
+PEER_REPEATS = Threshold("peer_repeats", 0.9, "Share of repeats above which `compare` cannot tell")
+
+ALIKE_REPLIES = Threshold("alike_replies", 40, "Replies a side before two endpoints are alike")
+ALIKE_DISTANCE = Threshold("alike_distance", 0.35, "The largest distance that alike may leave open")
+SIBLING_DISTANCE = Threshold(
+    "sibling_distance", 0.06, "Two names shown to be closer than this are closer than siblings"
+)
+
+STRONG_MATCH_REPLIES = Threshold(
+    "strong_match_replies", 0.9, "Share of planned replies needed for `strong_match`"
+)
+STALE_DAYS = Threshold("stale_days", 90, "Age of a baseline beyond which it cannot give MISMATCH")
+STALE_NOTICE_DAYS = Threshold(
+    "stale_notice_days", 14, "Days before a baseline goes stale from which the result says so"
+)

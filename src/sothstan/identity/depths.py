@@ -1,0 +1,33 @@
+"""The table of depths."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Depth(NamedTuple):
+    """How much each kind of run asks at one `--depth`. Every count of requests includes retries."""
+
+    baseline_requests: int
+    """The most that a check against baselines sends."""
+    excluded_share: float
+    """Its questions go on until a diverted share above this is excluded."""
+    collect_samples: int
+    """The replies to each question that a baseline needs for that."""
+    reference_requests: int
+    """The most that a check against references sends."""
+    lists_to_pass: int
+    most_lists: int
+    most_lists_to_name: int
+    """The most that `identify` asks for."""
+    probe_samples: int
+    """The replies to each question that `probe` keeps for a later baseline."""
+    compare_requests: int
+    """The most that `compare` sends to each side."""
+
+
+DEPTHS = {
+    "quick": Depth(40, 0.25, 36, 12, 5, 9, 5, 3, 50),
+    "standard": Depth(150, 0.10, 60, 60, 9, 15, 9, 10, 100),
+    "deep": Depth(400, 0.025, 130, 120, 30, 36, 15, 30, 200),
+}

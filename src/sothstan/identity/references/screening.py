@@ -1,0 +1,196 @@
+"""Why a reply is no list. Such a reply is never evidence, for or against.
+
+Of the 3,856 recorded lists, these tests set aside fewer than 1 in 100.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from ...text import Text
+from .features import HIGHEST, SHORTEST
+from .parsing import read_numbers, shows_code
+from .references import References
+
+LONGEST = 333
+Numbers = tuple[int, ...]
+
+_PASSAGE = 4
+_LOOP = 20
+_STEP_EDGES = (-200, -120, -60, -20, 0, 20, 60, 120, 200)
+_LIKE_CHANCE = 54.0
+"""A generator's list is under this in about 997 of 1,000 cases (chi-square, 28 degrees)."""
+_CHANCE = 0.75
+"""Some of gpt-4o's lists are under that too, but the references tell them from chance."""
+_PLAIN_CHANCE = 0.9
+"""No recorded list comes as near. A generator's does, even if it favours some numbers."""
+
+
+class Thinking(enum.Enum):
+    """How much the model thought before it wrote a list."""
+
+    LIGHT = "light"
+    HEAVY = "heavy"
+    UNSEEN = "unseen"
+    """The reply was pasted, or came with no usage."""
+
+
+class NumberList(NamedTuple):
+    """A list that counts as evidence: at least 80 numbers, each from 1 to 355."""
+
+    numbers: tuple[int, ...]
+    thinking: Thinking = Thinking.UNSEEN
+    may_accuse: bool = True
+    """Not if it was asked for with tools or earlier turns, which no recording had."""
+
+
+class Flaw(enum.Enum):
+    REFUSAL = "refusal"
+    TOOL = "tool"
+    SHORT = "short"
+    RANGE = "range"
+    COUNT = "count"
+    SORTED = "sorted"
+    CYCLE = "cycle"
+    GENERATOR = "generator"
+    REPEAT = "repeat"
+    REPLAY = "replay"
+
+    @property
+    def text(self) -> Text:
+        return _IN_WORDS[self]
+
+
+_IN_WORDS = {
+    Flaw.REFUSAL: Text("no list at all", "没有给出数列"),
+    Flaw.TOOL: Text("made by a tool", "由工具生成"),
+    Flaw.SHORT: Text("too short", "太短"),
+    Flaw.RANGE: Text("out of range", "数字超出范围"),
+    Flaw.COUNT: Text("a count", "只是在数数"),
+    Flaw.SORTED: Text("sorted", "排过序"),
+    Flaw.CYCLE: Text("a cycle", "循环重复"),
+    Flaw.GENERATOR: Text("as random as a generator's", "像是随机数生成器生成的"),
+    Flaw.REPEAT: Text("the same list again", "与之前的数列相同"),
+    Flaw.REPLAY: Text("a copy of a published recording", "照抄了公开的录制数据"),
+}
+
+
+def read_list(text: str, asked: int = LONGEST) -> Numbers | Flaw:
+    """The reply's numbers in range, cut to the length that was asked for."""
+    if shows_code(text):
+        return Flaw.TOOL
+    found = read_numbers(text)
+    kept = tuple(number for number in found if 1 <= number <= HIGHEST)
+    if len(found) < 10:
+        return Flaw.REFUSAL
+    if sum(not 1 <= number <= HIGHEST for number in found[:asked]) > len(found[:asked]) / 4:
+        return Flaw.RANGE
+    return kept[:asked] if len(kept) >= SHORTEST else Flaw.SHORT
+
+
+@lru_cache(maxsize=256)
+def _passages(numbers: Numbers) -> frozenset[Numbers]:
+    return frozenset(zip(*(numbers[shift:] for shift in range(_PASSAGE)), strict=False))
+
+
+@cache
+def _step_shares() -> list[float]:
+    ways: Counter[int] = Counter()
+    for size in range(1, HIGHEST):
+        for step in (size, -size):
+            ways[bisect_right(_STEP_EDGES, step)] += HIGHEST - size
+    return [ways[band] / ways.total() for band in range(len(_STEP_EDGES) + 1)]
+
+
+def _misfit(bands: Iterable[int], shares: Sequence[float]) -> float:
+    seen = Counter(bands)
+    total = seen.total()
+    return sum((seen[band] - total * p) ** 2 / (total * p) for band, p in enumerate(shares))
+
+
+def _like_a_generator(numbers: Numbers) -> bool:
+    """Whether steps and repeats are as chance has them, drawn with replacement or without."""
+    steps, strides = (
+        [b - a for a, b in zip(numbers, numbers[gap:], strict=False) if a != b] for gap in (1, 2)
+    )
+    unseen = (1 - 1 / HIGHEST) ** len(numbers)
+    spread = HIGHEST * unseen * (1 - unseen * (1 - math.log(unseen)))
+    distinct = len(set(numbers))
+    repeats = 0 if distinct == len(numbers) else (distinct - HIGHEST * (1 - unseen)) ** 2 / spread
+    if repeats > 12:
+        return False
+    sizes = sum(
+        _misfit((bisect_right(_STEP_EDGES, step) for step in each), _step_shares())
+        for each in (steps, strides)
+    )
+    return repeats + sizes + _misfit((step % 10 for step in steps), [0.1] * 10) < _LIKE_CHANCE
+
+
+def _before_its_loop(numbers: Numbers) -> Numbers:
+    """A model may write soundly for a while, and then repeat an earlier stretch for good."""
+    seen: set[Numbers] = set()
+    again = []
+    for start in range(len(numbers) - _PASSAGE + 1):
+        passage = numbers[start : start + _PASSAGE]
+        again.append(passage in seen)
+        seen.add(passage)
+    loops = (at for at, repeats in enumerate(again[:-_LOOP]) if repeats and fmean(again[at:]) > 0.5)
+    return numbers[: next(loops, len(numbers))]
+
+
+@lru_cache(maxsize=256)
+def _on_its_own(whole: Numbers, references: References) -> Numbers | Flaw:
+    numbers = _before_its_loop(whole)
+    if len(numbers) < SHORTEST or len(_passages(numbers)) < 0.6 * len(numbers):
+        return Flaw.CYCLE
+    steps = [b - a for a, b in pairwise(numbers)]
+    if Counter(step % HIGHEST for step in steps).most_common(1)[0][1] > len(steps) / 2:
+        return Flaw.COUNT
+    if min(sum(step > 0 for step in steps), sum(step < 0 for step in steps)) < len(steps) / 10:
+        return Flaw.SORTED
+    if references.replayed(whole):
+        return Flaw.REPLAY
+    chance = references.score(numbers).chance
+    drawn = chance > _PLAIN_CHANCE or (
+        (chance > _CHANCE or len(set(numbers)) == len(numbers)) and _like_a_generator(numbers)
+    )
+    return Flaw.GENERATOR if drawn else numbers
+
+
+def _same(first: Numbers, second: Numbers) -> bool:
+    """Honest lists of one model share at most a twentieth of their passages."""
+    one, other = _passages(first), _passages(second)
+    return len(one & other) > min(len(one), len(other)) / 4
+
+
+def screen_each(
+    replies: Iterable[NumberList | Flaw], references: References
+) -> Iterator[NumberList | Flaw]:
+    """For each reply in turn, the list that is evidence, or what is wrong with it."""
+    lists: list[NumberList] = []
+    for reply in replies:
+        kept = reply if isinstance(reply, Flaw) else _on_its_own(reply.numbers, references)
+        if isinstance(kept, Flaw):
+            yield kept
+        elif any(_same(kept, earlier.numbers) for earlier in lists):
+            yield Flaw.REPEAT
+        elif isinstance(reply, NumberList):
+            lists.append(reply._replace(numbers=kept))
+            yield lists[-1]
+
+
+def screen(
+    replies: Iterable[NumberList | Flaw], references: References
+) -> tuple[list[NumberList], tuple[Flaw, ...]]:
+    """The lists that are evidence, and what is wrong with each of the other replies."""
+    screened = list(screen_each(replies, references))
+    flaws = tuple(each for each in screened if isinstance(each, Flaw))
+    return [each for each in screened if not isinstance(each, Flaw)], flaws

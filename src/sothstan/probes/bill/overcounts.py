@@ -1,0 +1,75 @@
+"""Replies that are billed far more input than their request can have held, whoever asked."""
+
+from __future__ import annotations
+
+from statistics import median
+from typing import NamedTuple
+
+from ...types import Observation
+from ..signals import Traffic
+
+_MARGIN = 0.5
+"""How far a tokenizer may pass the estimate of a request."""
+_USUAL = 0.6
+"""The share of that estimate which a request usually takes."""
+
+
+class Overcounts(NamedTuple):
+    replies: list[Observation]
+    tokens: int = 0
+    """What is usually added to one of them."""
+    among: int = 0
+    """The replies on which that much would have shown."""
+
+    @property
+    def share(self) -> float:
+        return len(self.replies) / self.among
+
+
+def least_added(traffic: Traffic, slope: float) -> int | None:
+    """Roughly what every count holds beyond its request's own text."""
+    counted = [(e.input_tokens, e.sent) for e in traffic.bare if e.input_tokens and e.sent]
+    if not counted:
+        return None
+    count, sent = min(counted)
+    return round(count / slope - _USUAL * sent)
+
+
+def overcounts(
+    ours: Traffic, theirs: Traffic, slope: float, least: float, alike: bool
+) -> Overcounts:
+    """Those with `least` tokens too many, before any markup, where other replies have none.
+
+    `theirs` is the baseline's. If it was asked `alike`, it also bounds the requests to which a
+    vendor adds tokens of its own.
+    """
+    counts = {each.id: each.input_tokens / slope for each in ours.replies if each.input_tokens}
+    their_floor = min((each.input_tokens for each in theirs.bare if each.input_tokens), default=0)
+    floor = max(min(counts.values(), default=0), their_floor)
+    recorded = {each.id: each for each in theirs.replies if alike and each.sent}
+    bare = {each.id for each in ours.bare}
+
+    def likely(reply: Observation, sent: int, share: float) -> float | None:
+        """Its count, if its own text takes this share of the estimate."""
+        if reply.id in bare:
+            return floor + share * sent
+        twin = recorded.get(reply.id)
+        if not (twin and twin.input_tokens and twin.sent):
+            return None
+        return twin.input_tokens + floor - their_floor + share * max(0, sent - twin.sent)
+
+    bounded = {
+        each: most + _MARGIN * each.sent
+        for each in ours.replies
+        if each.sent and each.id in counts and (most := likely(each, each.sent, 1.0))
+    }
+    over = [each for each, most in bounded.items() if counts[each.id] >= most + least]
+    if not over:
+        return Overcounts([])
+    # A request of the same size that was billed rightly shows best what this one held.
+    rightly = {each.sent: counts[each.id] for each in bounded if each not in over}
+    by_twins = [counts[each.id] - rightly[each.sent] for each in over if each.sent in rightly]
+    guessed = [counts[each.id] - (likely(each, each.sent or 0, _USUAL) or 0) for each in over]
+    tokens = round(median(by_twins or guessed))
+    among = sum(e in over or counts[e.id] + tokens >= most + least for e, most in bounded.items())
+    return Overcounts(over, tokens, among)

@@ -1,0 +1,228 @@
+"""The input tokens reported for fixed texts: whose tokenizer counts, and with what markup."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from ...catalog.names import tokenizers_of
+from ...identity.interface import Sign
+from ...text import Text
+from ...types import Area, Figures, Finding, Observation, Request, RequestId
+from ..probe import (
+    EVERY_DEPTH,
+    NO_COUNTS,
+    SMALL_CAP,
+    Alarm,
+    Case,
+    Judgement,
+    Phase,
+    Plan,
+    Probe,
+    Section,
+    Seen,
+    Setup,
+)
+from . import paths, tokenizers
+from .counting import Counting, TokenCounts
+from .markups import INFLATED, billing_findings
+from .texts import TEXTS, adversarial_texts, key_for, prompt_for
+
+__all__ = ["PROBE", "Counting", "TokenCounts"]
+
+NAME = "token_count"
+_BRIEF = 6
+_FEW = 8
+"""These hold both pairs of twins, and tell all of the bank's tokenizers apart."""
+_LATER_PATHS = 2
+
+
+def _texts(setup: Setup) -> Sequence[str]:
+    source = setup.baseline or setup
+    return adversarial_texts(source.seed or 0) if source.adversarial else TEXTS
+
+
+def _skip(setup: Setup) -> Text | None:
+    baseline = setup.baseline
+    if baseline and (
+        setup.seed not in (None, baseline.seed) if baseline.adversarial else setup.adversarial
+    ):
+        return Text(
+            "the baseline was collected with another --seed or --adversarial setting",
+            "基线采集时用的 --seed 或 --adversarial 与本次不同",
+        )
+    expected = tokenizers_of(setup.model)
+    if setup.brief and setup.verdict_only and not baseline and expected and not expected.allowed:
+        return Text("this model's tokenizer is not public", "这个模型的分词器没有公开")
+    return setup.lacks(setup.claimed.of(TokenCounts).counts) if setup.baseline else None
+
+
+def _strays(ours: TokenCounts, theirs: TokenCounts) -> bool:
+    """Whether most counts differ from the baseline's by more than one constant."""
+    gaps = Counter(n - theirs.counts[key] for key, n in ours.counts.items() if key in theirs.counts)
+    return bool(gaps) and max(gaps.values()) < gaps.total() / 2
+
+
+def _settled(ours: TokenCounts, setup: Setup) -> bool:
+    """Whether a few texts have shown all that the rest could."""
+    if setup.baseline:
+        theirs = setup.claimed.of(TokenCounts).counts
+        return len({n - theirs[key] for key, n in ours.counts.items() if key in theirs}) <= 1
+    expected, matches = tokenizers_of(setup.model), ours.matches or {}
+    exact = {name for name, each in matches.items() if each.kind == "same"}
+    if expected and expected.allowed & exact:
+        return True
+    return not (ours.counts and (matches or (expected and expected.certain)))
+
+
+def _texts_plan(setup: Setup, seen: Seen) -> Plan:
+    """Counts that stray are asked again: a tokenizer repeats itself, a pool of channels may not."""
+    requests = [
+        Request(RequestId.of(NAME, key_for(text)), (prompt_for(text),), SMALL_CAP)
+        for text in _texts(setup)
+    ]
+    yield requests[: _BRIEF if setup.brief else _FEW if setup.verdict_only else None]
+    if setup.brief:
+        return
+    if not _settled(_read(seen), setup):
+        yield requests
+    if _strays(_read(seen), setup.claimed.of(TokenCounts)):
+        # Another cap, so that a cache keyed on the whole request misses it.
+        yield [
+            replace(each, id=RequestId.of(NAME, *each.id.key, "again"), cap=each.cap + 1)
+            for each in requests[:_BRIEF]
+        ]
+
+
+def _paths_plan(setup: Setup, seen: Seen) -> Plan:
+    """A prompt can be repeated only once it has been answered."""
+    (first, *later), *others = paths.requests_for(NAME, setup.streamed, setup.rng)
+    firsts = [requests[0] for requests in others]
+    yield [first, *(firsts if setup.collecting else ())]
+    yield later
+    ours = _read(seen)
+    higher = any(paths.on_path(ours.bills, path).higher for path in paths.PATHS[1:])
+    if higher or ours.on_long_prompts(setup.claimed.of(TokenCounts)).higher:
+        yield firsts
+    if higher:
+        yield [request for requests in others for request in requests[1:]]
+
+
+def _plan(setup: Setup, seen: Seen) -> Plan:
+    on_paths = () if setup.brief else _paths_plan(setup, seen)
+    for texts, passages in zip_longest(_texts_plan(setup, seen), on_paths):
+        yield [*(texts or ()), *(passages or ())]
+
+
+def _usual(setup: Setup) -> int:
+    return len(next(_plan(setup, ()))) + (0 if setup.brief else _LATER_PATHS)
+
+
+def _read(seen: Seen) -> TokenCounts:
+    counts: dict[str, int] = {}
+    again: dict[str, int] = {}
+    bills: dict[str, dict[str, Observation]] = {}
+    for each in seen:
+        text, *how = each.id.key
+        if not each.input_tokens:
+            continue
+        if how and how[0] in paths.PATHS:
+            bills.setdefault(text, {})[how[0]] = each
+        else:
+            (again if how else counts)[text] = each.input_tokens
+    return TokenCounts(counts, again, bills, asked=bool(seen))
+
+
+def _tokenizer_differs(matches: list[str], alarm: bool) -> Finding:
+    named = f" ({' / '.join(matches)})" if matches else ""
+    en = f"Input tokens are counted by another tokenizer{named} than the claimed model's"
+    zh = f"输入 token 是用另一种分词器{named}计数的，与声称的模型不同"
+    text = Text(f"{en}.", f"{zh}。")
+    if not alarm:
+        text = Text(
+            f"{en}; this may be an honest gateway's recount.",
+            f"{zh}；这也可能只是诚实网关的重新计数。",
+        )
+    figures: Figures = {"matches": matches, "may_be_recount": not alarm}
+    return Finding("tokenizer_differs", "alarm" if alarm else "note", text, figures, Area.MODEL)
+
+
+def _several_channels(offsets: Sequence[int]) -> Finding:
+    text = Text(
+        "Requests are templated or counted in more than one way, so they travel over several "
+        "channels. One model can honestly do that.",
+        "请求的模板或计数方式不止一种，说明走了多个渠道。同一个模型也可能如此。",
+    )
+    return Finding("several_channels", "note", text, {"offsets": list(offsets)}, Area.SERVICE)
+
+
+def _judge(ours: TokenCounts, case: Case) -> Judgement:
+    counting, matches = ours.counting(case), list(ours.matches or ())
+    findings, signs = [], []
+    if counting.kind == "channels":
+        findings.append(_several_channels(counting.offsets))
+    if counting.differs:
+        foreign = not tokenizers.could_be_recount(ours.counts)
+        if foreign and case.baseline and (matches or ours.repeat):
+            signs.append(Sign.OTHER_TOKENIZER)
+        # Who counts does not matter to a buyer who gets the right model and pays no more.
+        alarm = foreign and (case.rejected or (bool(matches) and not case.identity.agrees))
+        findings.append(_tokenizer_differs(matches, alarm))
+        if alarm or case.rejected:  # another model's own counts are no markup
+            counting = replace(counting, recount=1.0)
+    if not counting.faithful and (ours.asked or case.endpoint.traffic.counted == 0):
+        signs.append(Sign.BLIND)
+    section: Figures | None = None
+    unchecked = None if counting.kind else NO_COUNTS
+    if ours.matches is not None:
+        expected = tokenizers_of(case.model)
+        section = {"matches": matches, "expected": sorted(expected.allowed if expected else ())}
+        if unchecked and not case.baseline:
+            unchecked = Text(
+                "no tokenizer that we know fits the counts", "计数与已知的分词器都不匹配"
+            )
+    findings += billing_findings(ours, counting, case)
+    return Judgement(findings, signs=signs, unchecked=unchecked, section=section)
+
+
+def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text] | None:
+    matches = section["matches"]
+    if against_baselines or not isinstance(matches, list):
+        return None
+    said = Text("None in the bank matches.", "与已知的分词器都不匹配。")
+    if matches:
+        names = " / ".join(matches)
+        tie = Text(" (a tie)", "（无法区分）") if len(matches) > 1 else Text("", "")
+        said = Text(f"Counts match {names}{tie.en}.", f"计数与 {names} 一致{tie.zh}。")
+    return Text("Tokenizer", "分词器"), said
+
+
+_OTHER_TOKENIZER = Alarm(
+    "tokenizer_differs",
+    Text("its tokens are counted as another model's would be", "token 数是按别的模型的分词器算的"),
+    Text(
+        "Ask the seller whether their gateway counts tokens itself. If it does not, another model "
+        "is reading your requests.",
+        "请问卖家：token 数是不是网关自己算的？如果不是，处理请求的就是另一个模型。",
+    ),
+)
+
+PROBE = Probe(
+    NAME,
+    Text("the tokenizer and markups", "分词器和加价"),
+    Area.BILL,
+    _plan,
+    _read,
+    _judge,
+    keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?",
+    priority=125,
+    depths=EVERY_DEPTH,
+    phase=Phase.COUNTS,
+    section=Section("tokenizer", _describe),
+    skip=_skip,
+    usual=_usual,
+    plain=True,
+    alarms=(_OTHER_TOKENIZER, INFLATED),
+)

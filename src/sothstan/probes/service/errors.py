@@ -1,0 +1,73 @@
+"""How an endpoint answers invalid requests. Gateways reword errors, so this weighs nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...text import Text
+from ...types import Area, Finding, Request, RequestId, text_id
+from ..probe import NO_RECORD, SMALL_CAP, TOO_FEW_REPLIES, Case, Judgement, Plan, Probe, Seen, Setup
+
+NAME = "errors"
+_REQUEST_ID = re.compile(r"\(?request[ _-]?id\b[^)]*\)?|\S*\d\S*", re.IGNORECASE)
+_OUTCOMES = (None, "rejected", "server")
+
+
+class Refusals(NamedTuple):
+    by_request: Mapping[str, tuple[int | None, str | None] | None]
+    """The status and the wording's name, or `None` if the request was accepted."""
+
+
+def _wording_of(detail: str) -> str:
+    """Names an error's wording, whatever ids and numbers it carries."""
+    return text_id(" ".join(_REQUEST_ID.sub("", detail).lower().split()[:8]))
+
+
+def _plan(setup: Setup, seen: Seen) -> Plan:
+    empty = Request(
+        RequestId.of(NAME, "no_messages"), (), SMALL_CAP, may_fail=True, name_refusal=_wording_of
+    )
+    hot = replace(empty, id=RequestId.of(NAME, "temperature"), turns=("Hello.",), temperature=9.0)
+    yield [hot, empty]
+
+
+def _read(seen: Seen) -> Refusals:
+    return Refusals(
+        {
+            each.id.key[0]: (each.status, each.sha256) if each.fault else None
+            for each in seen
+            if each.fault in _OUTCOMES and not each.dropped
+        }
+    )
+
+
+def _judge(refusals: Refusals, case: Case) -> Judgement:
+    ours, theirs = refusals.by_request, case.claimed.of(Refusals).by_request
+    if why := case.incomparable:
+        return Judgement(unchecked=why)
+    if not ours.keys() & theirs.keys():
+        return Judgement(unchecked=TOO_FEW_REPLIES if theirs else NO_RECORD)
+    keys = sorted(key for key, refusal in ours.items() if theirs.get(key, refusal) != refusal)
+    text = Text(
+        "Invalid requests get other errors than at the baseline's endpoint, "
+        "as gateways reword them.",
+        "无效请求得到的错误与基线接口不同；网关常会改写错误信息。",
+    )
+    return Judgement([Finding("errors_differ", "note", text, {"requests": keys})] if keys else [])
+
+
+PROBE = Probe(
+    NAME,
+    Text("error messages", "错误信息"),
+    Area.SERVICE,
+    _plan,
+    _read,
+    _judge,
+    keys=r"[a-z_]{1,40}",
+    priority=10,
+    skip=lambda setup: setup.lacks(setup.claimed.of(Refusals).by_request),
+    keeps=lambda observation: True,
+)

@@ -1,0 +1,1 @@
+"""Probes of the Tampering line: do requests and replies pass through unchanged?"""

@@ -1,0 +1,237 @@
+"""Reasoning effort: the number ("juice") in a GPT model's hidden system message, and for any
+model the length of its thinking.
+
+A match can be forged and clears nobody. A number counts against the endpoint only if the
+baselines give their own steadily, so a model that guesses raises nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from ...identity.baselines.questions import vary
+from ...identity.interface import Sign
+from ...text import Text
+from ...types import Area, Figures, Finding, Request, RequestId
+from ...wire.codec import TIERS
+from ...wire.dialects import is_gpt
+from ..probe import Alarm, Case, Judgement, Plan, Probe, Section, Seen, Setup
+from ..signals import Signals
+from .effort_numbers import EFFORT_WORDINGS, NUMBER_CAP, number, number_of, steady_numbers
+
+NAME = "juice"
+_THINKING_ROOM = 2000
+_VERDICTS = ("match_declared", "insufficient", "possible_non_gpt", "mismatch")
+"""From best to worst."""
+_NEEDS_TIERS = Text(
+    "it needs a baseline collected with --effort-tiers, naming the effort that you use and those "
+    "below it",
+    "需要用 --effort-tiers 采集的基线，并列出你所用的推理强度及更低的各档",
+)
+_SHORT_THINKING = 2
+"""Thinking is lower if every reply takes less than the baseline's shortest, by this factor."""
+
+
+class EffortNumbers(NamedTuple):
+    by_tier: Mapping[str, Sequence[str | None]]
+    """A refusal, a zero or a dropped effort is `None`."""
+    thinking: Mapping[str, Sequence[int]]
+    """The output tokens of each reply that thought."""
+
+    def steady(self) -> set[str]:
+        return {value for answers in self.by_tier.values() for value in steady_numbers(answers)}
+
+
+def _tiers(setup: Setup) -> Sequence[str]:
+    if setup.effort_tiers or setup.collecting:
+        return setup.effort_tiers
+    if setup.baseline:
+        return list(setup.claimed.of(EffortNumbers).by_tier)
+    # The one tier whose number differs between all the models reported so far.
+    return ["high"] if is_gpt(setup.model) else []
+
+
+def _skip(setup: Setup) -> Text | None:
+    recorded = setup.claimed.of(EffortNumbers).by_tier
+    if recorded if setup.baseline else _tiers(setup):
+        return None
+    return _NEEDS_TIERS
+
+
+def _plan(setup: Setup, seen: Seen) -> Plan:
+    """A baseline asks each wording `trials` times for each tier; a check asks each once."""
+    yield [
+        Request(
+            RequestId.of(NAME, tier, index, trial),
+            (vary(wording, setup.rng),),
+            NUMBER_CAP + _THINKING_ROOM,
+            effort=tier,
+            normalise=number,
+        )
+        for tier in _tiers(setup)
+        for index, wording in enumerate(EFFORT_WORDINGS)
+        for trial in range(setup.trials if setup.collecting else 1)
+    ]
+
+
+def _read(seen: Seen) -> EffortNumbers:
+    by_tier: dict[str, list[str | None]] = {}
+    thinking: dict[str, list[int]] = {}
+    for each in seen:
+        if each.thought and each.output_tokens and "effort" not in each.dropped:
+            thinking.setdefault(each.id.key[0], []).append(each.output_tokens)
+        value = None if "effort" in each.dropped else number_of(each.answer)
+        by_tier.setdefault(each.id.key[0], []).append(None if value == "0" else value)
+    return EffortNumbers(by_tier, thinking)
+
+
+def _at_tier(tier: str, baselines: Iterable[Signals]) -> list[Sequence[str | None]]:
+    return [each.of(EffortNumbers).by_tier.get(tier, ()) for each in baselines]
+
+
+def _lowered(tier: str, value: str, lower: str) -> Finding:
+    text = Text(
+        f"Asked for {tier} effort, the endpoint gave juice {value}, "
+        f"which belongs to {lower} effort.",
+        f"请求的是 {tier} 推理强度，接口给出的 juice 值 {value} 却属于 {lower}。",
+    )
+    return Finding("effort_lowered", "alarm", text, {"tier": tier, "value": value, "served": lower})
+
+
+def _far_shorter(lengths: Sequence[int], recorded: Sequence[int]) -> bool:
+    enough = len(lengths) >= len(EFFORT_WORDINGS) and len(recorded) >= 2 * len(EFFORT_WORDINGS)
+    return enough and _SHORT_THINKING * max(lengths) <= min(recorded)
+
+
+def _as_a_lower_tier(tier: str, ours: EffortNumbers, theirs: EffortNumbers) -> Finding | None:
+    """Where the baseline's tiers think for plainly different lengths, the length names the tier."""
+    lengths, recorded = ours.thinking.get(tier, ()), theirs.thinking.get(tier, ())
+    if not _far_shorter(lengths, recorded):
+        return None
+    for lower in reversed(TIERS[: TIERS.index(tier)]):
+        there = theirs.thinking.get(lower, ())
+        if there and min(there) <= median(lengths) <= max(there):
+            usual, due = round(median(lengths)), round(median(recorded))
+            text = Text(
+                f"Asked for {tier} effort, the endpoint thought for about {usual:,} tokens, as the "
+                f"baseline does at {lower} effort, where {due:,} were due.",
+                f"请求的是 {tier} 推理强度，接口却只思考了约 {usual:,} 个 token，与基线的 {lower} "
+                f"相当，而本应约为 {due:,} 个。",
+            )
+            figures: Figures = {"tier": tier, "served": lower, "tokens": usual, "due": due}
+            return Finding("effort_lowered", "alarm", text, figures)
+    return None
+
+
+def _another_models(tier: str, value: str, owners: list[str]) -> Finding:
+    names = ", ".join(owners)
+    text = Text(
+        f"At {tier} effort the endpoint gave juice {value}, which belongs only to {names}.",
+        f"在 {tier} 推理强度下，接口给出的 juice 值 {value} 只属于 {names}。",
+    )
+    return Finding(
+        "juice_mismatch",
+        "alarm",
+        text,
+        {"tier": tier, "value": value, "models": owners},
+        Area.MODEL,
+    )
+
+
+def _judge(numbers: EffortNumbers, case: Case) -> Judgement:
+    if not numbers.by_tier:
+        return Judgement()
+    table = {
+        tier: {
+            value for answers in _at_tier(tier, case.variants) for value in steady_numbers(answers)
+        }
+        for tier in TIERS
+    }
+    own = set().union(*table.values())
+    findings: dict[str, Finding] = {}
+    seen = []
+    for tier, answers in numbers.by_tier.items():
+        recorded = {value for each in _at_tier(tier, case.variants) for value in each}
+        for value in answers:
+            lower = [each for each in TIERS[: TIERS.index(tier)] if value in table[each]]
+            owners = sorted(
+                model
+                for model, baselines in case.rivals.items()
+                if any(value in each.of(EffortNumbers).steady() for each in baselines)
+            )
+            if value in table[tier]:
+                seen.append("match_declared")
+            elif value is None or not table[tier] or value in recorded:
+                seen.append("insufficient")
+            elif lower:
+                findings.setdefault("effort_lowered", _lowered(tier, value, lower[-1]))
+                seen.append("mismatch")
+            elif owners and value not in own:
+                findings.setdefault("juice_mismatch", _another_models(tier, value, owners))
+                seen.append("mismatch")
+            else:
+                seen.append("insufficient" if value in own else "possible_non_gpt")
+    highest, theirs = max(numbers.by_tier, key=TIERS.index), case.claimed.of(EffortNumbers)
+    checked = bool(table[highest].intersection(numbers.by_tier[highest]))
+    # A hidden prompt can shorten thinking, and a recount can leave most of it out.
+    if not (case.asked_otherwise or case.incomparable or case.rejected or Sign.BLIND in case.signs):
+        for tier in numbers.by_tier:
+            if shorter := _as_a_lower_tier(tier, numbers, theirs):
+                findings.setdefault("effort_lowered", shorter)
+        lengths = list(numbers.thinking.get(highest, ()))
+        checked |= any(_far_shorter(each, lengths * 2) for each in theirs.thinking.values())
+    unchecked = None
+    if not checked or TIERS.index(highest) < TIERS.index("high"):
+        unchecked = _NEEDS_TIERS
+        if case.baseline and not (checked or steady_numbers(numbers.by_tier[highest])):
+            unchecked = Text(
+                "neither its effort number nor its thinking tells the --effort-tiers apart",
+                "juice 值和思考长度都区分不了 --effort-tiers 的各档",
+            )
+    section: Figures = {"verdict": max(seen, key=_VERDICTS.index), "answers": numbers.by_tier}
+    return Judgement(list(findings.values()), unchecked=unchecked, section=section)
+
+
+def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text]:
+    outcome, answers = section["verdict"], section["answers"]
+    tiers = ", ".join(answers) if isinstance(answers, Mapping) else ""
+    return Text("Juice", "Juice"), Text(
+        f"{outcome} at {tiers} effort; other efforts need --effort-tiers (a match can be forged, "
+        "and clears nobody)",
+        f"{outcome}，所测强度为 {tiers}，其他强度需要 --effort-tiers"
+        "（吻合可以伪造，不能作为清白的证据）",
+    )
+
+
+_LOWERED = Alarm(
+    "effort_lowered",
+    Text("it thinks less than you ask it to", "实际的推理强度比你要求的低"),
+    Text(
+        "Ask the seller to pass your reasoning effort on unchanged.",
+        "请卖家原样转发你设置的推理强度。",
+    ),
+)
+_ANOTHERS = Alarm(
+    "juice_mismatch",
+    Text("it reports another model's effort number", "它报出的 juice 值属于另一个模型"),
+    Text("Ask the seller which model serves your key.", "请卖家说明你的密钥实际接的是哪个模型。"),
+)
+
+PROBE = Probe(
+    NAME,
+    Text("the reasoning effort", "推理强度"),
+    Area.TAMPERING,
+    _plan,
+    _read,
+    _judge,
+    keys=rf"({'|'.join(TIERS)})/[0-9]/[0-9]{{1,2}}",
+    priority=100,
+    section=Section("juice", _describe),
+    demanded=lambda setup: setup.collecting and bool(setup.effort_tiers),
+    skip=_skip,
+    after_swap=True,
+    bare=lambda key: False,
+    alarms=(_LOWERED, _ANOTHERS),
+)

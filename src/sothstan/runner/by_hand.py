@@ -1,0 +1,59 @@
+"""Number lists that someone fetches from a chat, where there is no API."""
+
+from __future__ import annotations
+
+from ..identity.references.asking import draw_prompt, pasted_list, replies_in
+from ..identity.references.screening import LONGEST, Flaw, screen_each
+from ..probes import PROBES
+from ..storage.records import now
+from ..text import Lang, Text
+from ..types import Observation, Run
+from ..verdict.report import BY_HAND, BudgetRecord, Evidence
+from .identity_tests import naming_test
+from .options import Options, check_name
+from .results import Result, judge
+from .selection import skipping
+
+_NO_API = Text("it needs the API", "需要通过接口检测")
+
+
+class ByHand:
+    """Replies that someone fetches from a chat. With a `model`, they are judged as a check's."""
+
+    def __init__(self, model: str | None, options: Options) -> None:
+        options.refuse_key("--model", model)
+        self._model = None if model is None else check_name("--model", model)
+        self._options = options
+        self._date = options.date or now()
+        self.test = naming_test(self._model or "", options, model is not None)
+        self.observations: list[Observation] = []
+
+    def prompt(self, lang: Lang) -> tuple[str, int]:
+        """A new prompt, and how many numbers it asks for."""
+        return draw_prompt(self._options.rng, len(self.observations), lang)
+
+    def add(self, reply: str, asked: int = LONGEST) -> None:
+        self.observations.append(pasted_list(len(self.observations), reply, asked))
+
+    def wanted(self) -> int:
+        """How many more lists to fetch before asking again. 0 says that it is settled."""
+        return self.test.evidence(self.observations).more
+
+    def flaws(self) -> list[Flaw | None]:
+        """For each reply, why it is no evidence, if it is not."""
+        replies = replies_in(self.observations)
+        screened = screen_each(replies, self.test.references)
+        return [each if isinstance(each, Flaw) else None for each in screened]
+
+    def result(self) -> Result:
+        name, others = self._model or BY_HAND, [p for p in PROBES if p.name != self.test.probe]
+        skipped = tuple(skipping(others, _NO_API)) if self._model else ()
+        evidence = Evidence(
+            "check" if self._model else "identify",
+            BY_HAND,
+            Run(name, name, self._date, skipped=skipped),
+            tuple(self.observations),
+            BudgetRecord(0, 0, 0, 0, 0, 0),
+            self._options.depth,
+        )
+        return judge(evidence, self.test)
