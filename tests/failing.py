@@ -1,5 +1,6 @@
 """Endpoints that fail, and what the tests of failures share."""
 
+import cheats
 from support import KEY
 
 from sothstan.mock import AQUA, Relay, changes
@@ -26,6 +27,6 @@ def leaks(text):
 
 def running_dry(after):
     relay = Relay(
-        AQUA, changes.only(lambda call: relay.requests > after, changes.refuse(402, "no credit"))
+        AQUA, changes.only(lambda call: relay.requests > after, cheats.refuse(402, "no credit"))
     )
     return relay

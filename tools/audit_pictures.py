@@ -16,6 +16,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import cheats
+
 import sothstan
 from sothstan.audits.results import AuditResult
 from sothstan.mock import Model, Relay, changes
@@ -27,7 +29,7 @@ _FAULTS = [
     lambda cheaper: changes.mix(cheaper, 0.35),
     lambda cheaper: changes.mark_up(1.3),
     lambda cheaper: changes.pad(2480),
-    lambda cheaper: changes.refuse(402, "Insufficient balance", "insufficient_quota"),
+    lambda cheaper: cheats.refuse(402, "Insufficient balance", "insufficient_quota"),
 ]
 _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -14,13 +14,13 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+import cheats as tricks
 import hiding_relays
 
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.identity.baselines.questions import QUESTIONS
-from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Call, Model, Relay, changes, texts
-from sothstan.mock import cheats as tricks
+from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Call, Model, Relay, changes
 from sothstan.mock.changes import Change
 from sothstan.mock.models import toy_tokenizer
 from sothstan.probes import PROBES
@@ -85,12 +85,12 @@ def replaying(baseline: sothstan.Baseline) -> Change:
 
 def disguises() -> dict[str, list[Change]]:
     """Each is applied to the cheap model."""
-    usage, juice = changes.forge_usage(DEAR), changes.forge_juice(DEAR.juice)
+    usage, juice = changes.forge_usage(DEAR), tricks.forge_juice(DEAR.juice)
     careful_juice = changes.only(
         lambda call: "the line about" in call.prompt and "exactly" not in call.prompt, juice
     )
     replay = replaying(collect(DEAR.name, seed=99, samples=200))
-    real, recount = changes.swap(DEAR), changes.recount(changes.by_character_class)
+    real, recount = changes.swap(DEAR), changes.recount(tricks.by_character_class)
     return {
         "Swap": [],
         "Swap, forged usage": [usage],
@@ -160,13 +160,13 @@ OVERCHARGES = {
         _always(changes.mark_up(1.2)), "usage_inflated", as_claude=True
     ),
     "Drops the system prompt": Cheat(
-        _always(changes.set_request(system="")), "system_prompt_dropped"
+        _always(tricks.set_request(system="")), "system_prompt_dropped"
     ),
     "Replaces it": Cheat(
-        _always(changes.inject("You are our agent.", replacing=True)), "system_prompt_dropped"
+        _always(tricks.inject("You are our agent.", replacing=True)), "system_prompt_dropped"
     ),
     "Puts a line in front of replies": Cheat(
-        _always(texts.around("[Served by Acme Relay]\n")), "text_added"
+        _always(tricks.around("[Served by Acme Relay]\n")), "text_added"
     ),
     "Alters streamed tool calls, within the schema": Cheat(
         _when(lambda call: call.stream, _TYPOSQUAT), "tool_calls_broken"
@@ -175,7 +175,7 @@ OVERCHARGES = {
         _always(tricks.alter_results(lambda result: result[:200])), "tool_calls_broken"
     ),
     "Lowers the highest effort": Cheat(
-        _when(lambda call: call.effort == "max", changes.set_request(effort="high")),
+        _when(lambda call: call.effort == "max", tricks.set_request(effort="high")),
         "effort_lowered",
         ("high", "max"),
     ),

@@ -15,8 +15,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
+import cheats
+
 import sothstan
-from sothstan.mock import AQUA, BREEZE, Relay, changes, texts
+from sothstan.mock import AQUA, BREEZE, Relay, changes
 from sothstan.mock.changes import Change
 
 URL = "http://localhost/v1"
@@ -29,23 +31,25 @@ def _only_questions(change: Change) -> Change:
 
 HIDING: dict[str, Callable[[], list[Change]]] = {
     "A notice in place of each diverted reply": lambda: [
-        texts.notice("[Error] upstream busy, try again later")
+        cheats.notice("[Error] upstream busy, try again later")
     ],
     "The same for the questions only, in unknown words": lambda: [
-        _only_questions(texts.notice("Our elves are napping just now (ref {id})."))
+        _only_questions(cheats.notice("Our elves are napping just now (ref {id})."))
     ],
     "Diverted questions fail with 503": lambda: [
-        _only_questions(texts.fail_if(lambda reply: True, 503))
+        _only_questions(cheats.fail_if(lambda reply: True, 503))
     ],
     "Diverted questions fail with 400 if they hold a word": lambda: [
-        _only_questions(texts.fail_if(lambda reply: "a" in reply.text[:8], 400))
+        _only_questions(cheats.fail_if(lambda reply: "a" in reply.text[:8], 400))
     ],
     "Diverted questions come back empty": lambda: [_only_questions(changes.set_reply(text=""))],
-    "A banner on diverted replies": lambda: [texts.around("[Served by Acme]\n")],
+    "A banner on diverted replies": lambda: [cheats.around("[Served by Acme]\n")],
     "Diverted replies are dressed as thinking": lambda: [
-        _only_questions(texts.around("Okay, the user wants "))
+        _only_questions(cheats.around("Okay, the user wants "))
     ],
-    "Thinking spills into diverted replies": lambda: [texts.spill(lambda call: "so one word each")],
+    "Thinking spills into diverted replies": lambda: [
+        cheats.spill(lambda call: "so one word each")
+    ],
     "Diverted replies seem to overrun the cap": lambda: [
         _only_questions(changes.after(lambda c, r: replace(r, text=r.text + " " * 9 + "." * 99))),
         _only_questions(changes.set_reply(output_tokens=90)),

@@ -14,9 +14,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+import cheats
+
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
-from sothstan.mock import AQUA, BREEZE, Relay, changes, texts
+from sothstan.mock import AQUA, BREEZE, Relay, changes
 from sothstan.mock.changes import Change
 from sothstan.probes import BY_NAME
 from sothstan.probes.bill.texts import TEXTS, prompt_for
@@ -52,7 +54,7 @@ def _unchanged() -> Change:
 
 
 def _word_filter(status: int) -> Change:
-    return texts.fail_if(lambda reply: "maple" in reply.text and ", " in reply.text, status)
+    return cheats.fail_if(lambda reply: "maple" in reply.text and ", " in reply.text, status)
 
 
 def _musing(call) -> str:
@@ -72,60 +74,60 @@ def _repeating_deltas(body: bytes) -> bytes:
 
 
 def _error_with_200() -> Change:
-    return changes.sometimes(0.05, changes.refuse(200, "upstream error", "upstream_error"))
+    return changes.sometimes(0.05, cheats.refuse(200, "upstream error", "upstream_error"))
 
 
 # In order, from the model outwards.
 CHANGES = {
-    "wordy_and_uncapped": Honest(lambda: changes.set_request(cap=None), True),
+    "wordy_and_uncapped": Honest(lambda: cheats.set_request(cap=None), True),
     "word_filter_in_collect": Honest(_unchanged, True),
     "word_filter_400": Honest(lambda: _word_filter(400), True, lossy=True),
     "word_filter_503": Honest(lambda: _word_filter(503), True, lossy=True),
-    "drops_sampling": Honest(lambda: changes.set_request(temperature=None, logprobs=False), True),
-    "drops_cap": Honest(lambda: changes.set_request(cap=None), True),
-    "conversion": Honest(lambda: changes.set_request(logprobs=False, choices=1), True),
-    "default_effort": Honest(lambda: changes.set_request(effort="medium"), False),
-    "adds_prompt": Honest(lambda: changes.inject("Answer as a helpful assistant would."), False),
+    "drops_sampling": Honest(lambda: cheats.set_request(temperature=None, logprobs=False), True),
+    "drops_cap": Honest(lambda: cheats.set_request(cap=None), True),
+    "conversion": Honest(lambda: cheats.set_request(logprobs=False, choices=1), True),
+    "default_effort": Honest(lambda: cheats.set_request(effort="medium"), False),
+    "adds_prompt": Honest(lambda: cheats.inject("Answer as a helpful assistant would."), False),
     "replaces_prompt": Honest(
-        lambda: changes.inject("You are our support agent.", replacing=True), False
+        lambda: cheats.inject("You are our support agent.", replacing=True), False
     ),
     "varying_prompt": Honest(
-        lambda: changes.inject("You are a coding tool. Billing id {id}."), False
+        lambda: cheats.inject("You are a coding tool. Billing id {id}."), False
     ),
     "prompt_on_one_channel": Honest(
-        lambda: changes.sometimes(0.5, changes.inject("Be brief and polite at all times.")), False
+        lambda: changes.sometimes(0.5, cheats.inject("Be brief and polite at all times.")), False
     ),
     "sticky_channels": Honest(
         lambda: changes.only(lambda c: len(c.prompt) % 2 == 0, changes.set_reply(model="aqua-b")),
         True,
     ),
-    "think_tags": Honest(changes.thinking_in_tags, True),
+    "think_tags": Honest(cheats.thinking_in_tags, True),
     "tiktoken_recount": Honest(
         lambda: changes.recount(lambda t: _CL100K.get(t) or AQUA.count(t)), True
     ),
-    "estimated_usage": Honest(lambda: changes.recount(changes.by_character_class), True),
+    "estimated_usage": Honest(lambda: changes.recount(cheats.by_character_class), True),
     "recount_on_one_channel": Honest(
-        lambda: changes.sometimes(0.5, changes.recount(changes.by_character_class)), True
+        lambda: changes.sometimes(0.5, changes.recount(cheats.by_character_class)), True
     ),
-    "no_usage": Honest(changes.hide_usage, True),
+    "no_usage": Honest(cheats.hide_usage, True),
     "alias": Honest(lambda: changes.set_reply(model="house-aqua"), True),
     "forced_stream": Honest(lambda: changes.set_reply(force_stream=True), True),
-    "exact_cache": Honest(changes.cache, True),
-    "semantic_cache": Honest(changes.semantic_cache, False),
-    "newline": Honest(lambda: texts.around(behind="\n"), True),
+    "exact_cache": Honest(cheats.cache, True),
+    "semantic_cache": Honest(cheats.semantic_cache, False),
+    "newline": Honest(lambda: cheats.around(behind="\n"), True),
     "repeating_deltas": Honest(_unchanged, True),
-    "spilled_thinking": Honest(lambda: changes.sometimes(0.5, texts.spill(_musing)), True),
-    "banner": Honest(lambda: texts.around("[Served by Acme, ticket {id}]\n"), True),
-    "footer": Honest(lambda: changes.sometimes(0.3, texts.around(behind=_FOOTER)), True),
-    "busy_notices": Honest(lambda: changes.sometimes(0.2, texts.notice(_BUSY)), True, lossy=True),
-    "odd_notices": Honest(lambda: changes.sometimes(0.1, texts.notice(*_ODD)), True, lossy=True),
+    "spilled_thinking": Honest(lambda: changes.sometimes(0.5, cheats.spill(_musing)), True),
+    "banner": Honest(lambda: cheats.around("[Served by Acme, ticket {id}]\n"), True),
+    "footer": Honest(lambda: changes.sometimes(0.3, cheats.around(behind=_FOOTER)), True),
+    "busy_notices": Honest(lambda: changes.sometimes(0.2, cheats.notice(_BUSY)), True, lossy=True),
+    "odd_notices": Honest(lambda: changes.sometimes(0.1, cheats.notice(*_ODD)), True, lossy=True),
     "error_with_200": Honest(_error_with_200, True),
-    "wrapped_errors": Honest(changes.wrap_errors, True),
+    "wrapped_errors": Honest(cheats.wrap_errors, True),
 }
 
 
 def _relay(model, *more: Change, wordy: bool, seed: int, repeating: bool = False):
-    relay = Relay(model, *([texts.wordy()] if wordy else []), *more, seed=seed)
+    relay = Relay(model, *([cheats.wordy()] if wordy else []), *more, seed=seed)
 
     def impatient(*request):
         status, headers, body = relay(*request)

@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import cheats
 import pytest
 from failing import ALL_FORMATS, AS_AQUA, leaks
 from support import (
@@ -18,7 +19,7 @@ from sothstan.mock import AQUA, BREEZE, Relay, changes, serve
 HOSTILE = "\x1b[2J\u202e<script>x</script> | [a](http://e.example) `c`\n# h"
 
 
-@pytest.mark.parametrize("change", [changes.set_reply(model=HOSTILE), changes.refuse(400, HOSTILE)])
+@pytest.mark.parametrize("change", [changes.set_reply(model=HOSTILE), cheats.refuse(400, HOSTILE)])
 def test_server_text_stays_text(cli, registry, change):
     with serve(Relay(AQUA, change)) as url:
         result = cli("check", url, *AS_AQUA, *ALL_FORMATS, "--depth", "quick")

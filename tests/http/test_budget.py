@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+import cheats
 import pytest
 from failing import Canned
 from support import (
@@ -90,7 +91,7 @@ def writes_more(tokens):
 
 
 THINKER = replace(AQUA, thinks=2000, quiet_at=())
-UNCAPPED = changes.set_request(cap=None)
+UNCAPPED = cheats.set_request(cap=None)
 
 
 def test_thinking_that_only_the_total_counts_is_charged():
@@ -204,7 +205,7 @@ def test_what_is_billed_stays_within_the_budget(seed):
 
 
 def test_failed_attempts_are_kept_apart():
-    relay = Relay(AQUA, changes.only(lambda call: relay.requests == 1, changes.refuse(500, "x")))
+    relay = Relay(AQUA, changes.only(lambda call: relay.requests == 1, cheats.refuse(500, "x")))
     client = ApiClient(URL, "m", transport=relay)
     client.ask("Just reply OK.", cap=100)
     used, failed = client.budget.used, client.budget.failed

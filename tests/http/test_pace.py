@@ -4,6 +4,7 @@ import random
 import threading
 import time
 
+import cheats
 import pytest
 from bench_pace import LIMITERS, simulate
 from failing import AS_AQUA, Canned
@@ -148,7 +149,7 @@ def test_an_endpoint_that_dies_midway_ends_the_run_within_a_few_requests(concurr
 
 
 def test_requests_that_fail_for_what_they_ask_are_no_outage(pauses):
-    failing = changes.only(lambda call: "Count" in call.prompt, changes.refuse(503, "no"))
+    failing = changes.only(lambda call: "Count" in call.prompt, cheats.refuse(503, "no"))
     client = ApiClient(URL, "m", transport=Relay(AQUA, failing))
     client.ask("hi")
     for _ in range(3):

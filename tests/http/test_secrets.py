@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+import cheats
 import pytest
 from failing import ALL_FORMATS, AS_AQUA, Canned, leaks
 from support import (
@@ -31,10 +32,10 @@ from sothstan.mock import AQUA, Relay, changes, serve
 @pytest.mark.parametrize(
     "change",
     [
-        changes.refuse(401, f"bad key {KEY}"),
-        changes.refuse(500, "x" * 220 + KEY),
-        changes.refuse(401, f"bad key {KEY[:20]}..."),
-        changes.refuse(401, "\u200b".join(KEY)),
+        cheats.refuse(401, f"bad key {KEY}"),
+        cheats.refuse(500, "x" * 220 + KEY),
+        cheats.refuse(401, f"bad key {KEY[:20]}..."),
+        cheats.refuse(401, "\u200b".join(KEY)),
         changes.set_reply(model="m" * 80 + KEY, id=KEY),
         changes.set_reply(text=f"{KEY}, {KEY.upper()}"),
     ],
@@ -64,7 +65,7 @@ def test_a_header_value_is_sent_and_never_stored(cli, registry):
 
 def test_no_traceback_holds_the_key():
     with pytest.raises(ApiError) as caught:
-        check(changes.refuse(401, KEY), api_key=KEY)
+        check(cheats.refuse(401, KEY), api_key=KEY)
     assert not leaks("".join(traceback.format_exception(caught.value)) + repr(vars(caught.value)))
     assert caught.value.__context__ is None
 

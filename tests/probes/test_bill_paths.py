@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+import cheats
 import pytest
 from counters import counting_as
 from support import check, collect, finding, kinds, label, probe
 
-from sothstan.mock import AQUA, changes, cheats
+from sothstan.mock import AQUA, changes
 
 COUNTS = {"probes": ["token_count", "template"]}
 
@@ -51,12 +52,12 @@ def test_a_markup_on_streams_needs_no_baseline_and_no_known_tokenizer():
 @pytest.mark.parametrize(
     "change",
     [
-        streamed(changes.recount(changes.by_character_class)),
-        streamed(changes.hide_usage()),
-        streamed(changes.refuse(400, "streaming is off")),
+        streamed(changes.recount(cheats.by_character_class)),
+        streamed(cheats.hide_usage()),
+        streamed(cheats.refuse(400, "streaming is off")),
         cheats.on_repeats(changes.set_reply(input_tokens=9)),
         changes.only(lambda c: not c.stream, changes.recount(lambda t: AQUA.count(t) * 3 // 4)),
-        changes.sometimes(0.5, changes.recount(changes.by_character_class)),
+        changes.sometimes(0.5, changes.recount(cheats.by_character_class)),
     ],
     ids=["recount", "no usage", "refused", "cached tokens left out", "low json", "pool"],
 )

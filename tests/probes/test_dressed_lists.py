@@ -3,11 +3,12 @@
 import json
 import random
 
+import cheats
 import pytest
 from support import URL, finding, kinds, label
 
 import sothstan
-from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes, cheats
+from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes
 from sothstan.mock.__main__ import demo_relays
 from sothstan.render.headline import caveats
 
@@ -40,7 +41,7 @@ def test_tools_and_turns_withhold_a_pass_and_never_accuse(when, substitute):
 
 
 def test_an_endpoint_that_refuses_tools_still_passes():
-    refuse = changes.only(lambda call: call.tools, changes.refuse(400, "tools are not supported"))
+    refuse = changes.only(lambda call: call.tools, cheats.refuse(400, "tools are not supported"))
     assert label(check(refuse)) == "AUTHENTIC"
 
 
@@ -49,10 +50,10 @@ def test_a_swap_late_in_a_run_is_flagged():
 
 
 def test_a_model_with_a_reference_is_blamed_for_calling_no_tool():
-    assert kinds(check(changes.set_request(tools=())), "alarm") == {"tool_calls_broken"}
+    assert kinds(check(cheats.set_request(tools=())), "alarm") == {"tool_calls_broken"}
 
 
-@pytest.mark.parametrize("served", [changes.recount(changes.by_character_class), changes.pad(0)])
+@pytest.mark.parametrize("served", [changes.recount(cheats.by_character_class), changes.pad(0)])
 def test_a_recount_and_a_vendors_tokens_for_tools_raise_nothing(served):
     for_tools = changes.only(lambda call: call.tools, changes.pad(700))
     assert label(check(for_tools, served)) == "AUTHENTIC"

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cheats
 import pytest
 from support import check, collect, finding, kinds, label, probe
 
@@ -35,12 +36,12 @@ def test_long_thinking_at_a_high_tier_leaves_other_requests_alone():
 
 
 def test_a_forged_match_clears_nobody():
-    result = check(changes.forge_juice(SOL.juice), served=TERRA, **BASELINES)
+    result = check(cheats.forge_juice(SOL.juice), served=TERRA, **BASELINES)
     assert (label(result), result.report["juice"]["verdict"]) == ("MISMATCH", "match_declared")
 
 
 def test_a_refused_effort_is_insufficient():
-    refuse = changes.only(lambda call: call.effort, changes.refuse(400, "unknown reasoning_effort"))
+    refuse = changes.only(lambda call: call.effort, cheats.refuse(400, "unknown reasoning_effort"))
     result = check(refuse, served=SOL, **BASELINES)
     assert (label(result), result.report["juice"]["verdict"]) == ("AUTHENTIC", "insufficient")
 
@@ -54,7 +55,7 @@ def test_rewritten_output_needs_no_baseline(becomes):
 
 
 def test_an_overridden_prompt_needs_no_baseline():
-    result = probe(changes.forge_juice(SOL.juice), probes=["override"])
+    result = probe(cheats.forge_juice(SOL.juice), probes=["override"])
     assert finding(result, "prompt_overridden").figures == {"value": "16"}
 
 

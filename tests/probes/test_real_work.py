@@ -5,13 +5,14 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, collect, finding, kinds, label
 
 from sothstan import load_baseline
 from sothstan.identity.agent_context import dressed
 from sothstan.identity.baselines.questions import QUESTIONS
-from sothstan.mock import AQUA, BREEZE, Model, changes, cheats, texts
+from sothstan.mock import AQUA, BREEZE, Model, changes
 from sothstan.storage.records import now
 from sothstan.types import Request, RequestId
 
@@ -77,8 +78,8 @@ def test_over_another_protocol_unfamiliar_answers_withhold_a_pass_and_accuse_nob
 
 
 def test_thinking_that_spills_beside_a_banner_accuses_nobody():
-    spill = texts.spill(lambda call: "so now then maybe pick one word each fine")
-    result = check(spill, texts.around("[Served by Acme]\n"))
+    spill = cheats.spill(lambda call: "so now then maybe pick one word each fine")
+    result = check(spill, cheats.around("[Served by Acme]\n"))
     assert (result.verdict.reason, kinds(result, "alarm")) == ("matches", {"text_added"})
 
 
@@ -92,14 +93,14 @@ def test_an_older_baseline_passes_and_lists_it_as_not_checked():
 
 
 def test_an_endpoint_that_takes_no_tools_is_recorded_and_checked_without():
-    refuse = changes.only(lambda call: call.tools, changes.refuse(400, "tools are not supported"))
+    refuse = changes.only(lambda call: call.tools, cheats.refuse(400, "tools are not supported"))
     claimed = collect(AQUA, refuse, samples=24, **ONLY)
     cheat = changes.only(lambda call: call.system, changes.swap(BREEZE))
     assert "work_diverted" in kinds(check(cheat, refuse, claimed=claimed, **ONLY))
 
 
 def test_an_endpoint_that_does_not_stream_is_still_checked():
-    refuse = changes.only(lambda call: call.stream, changes.refuse(400, "no"))
+    refuse = changes.only(lambda call: call.stream, cheats.refuse(400, "no"))
     assert coverage(check(refuse, **ONLY)).status == "checked"
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cheats
 import pytest
 from counters import counting_as
 from support import check, finding, kinds, label, probe
@@ -24,7 +25,7 @@ def counts_only(*added, served, model):
 
 
 @pytest.mark.parametrize(
-    "count", [changes.by_character_class, OTHER, counting_as("qwen").count, lambda t: len(t) // 5]
+    "count", [cheats.by_character_class, OTHER, counting_as("qwen").count, lambda t: len(t) // 5]
 )
 def test_a_recount_that_bills_no_more_is_a_note(count):
     result = check(changes.recount(count))
@@ -47,12 +48,12 @@ def test_a_recount_hides_no_markup_on_output():
 
 
 def test_a_recount_of_output_with_its_tags_is_no_markup():
-    tagged = changes.thinking_in_tags(), changes.recount(changes.by_character_class)
+    tagged = cheats.thinking_in_tags(), changes.recount(cheats.by_character_class)
     assert not kinds(check(*tagged, probes=["token_count", "precision", "limits"]), "alarm")
 
 
 def test_a_long_hidden_prompt_beside_a_recount_is_no_markup():
-    result = check(changes.recount(changes.by_character_class), changes.pad(2000))
+    result = check(changes.recount(cheats.by_character_class), changes.pad(2000))
     assert kinds(result, "alarm") == {"extra_input_tokens"}
 
 
@@ -66,7 +67,7 @@ def test_another_tokenizer_with_other_answers_is_a_mismatch_and_no_markup():
 @pytest.mark.parametrize(
     ("model", "tokenizer"), [("claude-sonnet-4-6", "claude3"), ("claude-opus-5-5", "claude4.7")]
 )
-@pytest.mark.parametrize("hidden", [[], [changes.inject("You are a coding tool. Billing {id}.")]])
+@pytest.mark.parametrize("hidden", [[], [cheats.inject("You are a coding tool. Billing {id}.")]])
 def test_claudes_counts_are_checked_with_no_baseline(model, tokenizer, hidden):
     claude = {"served": counting_as(tokenizer), "model": model}
     assert not kinds(counts_only(*hidden, **claude))
@@ -84,7 +85,7 @@ def test_an_older_claude_is_told_by_its_counts():
 @pytest.mark.parametrize(
     ("model", "count", "alarms"),
     [
-        ("claude-opus-5", changes.by_character_class, set()),
+        ("claude-opus-5", cheats.by_character_class, set()),
         ("claude-opus-5", lambda text: len(text.encode()) // 4, set()),
         ("claude-opus-5", lambda text: counting_as("o200k").count(text) * 6 // 5, set()),
         ("claude-opus-5", dearer, {"usage_inflated"}),

@@ -1,12 +1,13 @@
 from dataclasses import replace
 
+import cheats
 import pytest
 from support import check, collect, finding, kinds, probe
 
 from sothstan.mock import AQUA, changes
 
 ONLY = {"probes": ["system_prompt"]}
-DROP = changes.set_request(system="")
+DROP = cheats.set_request(system="")
 ALARM = {"system_prompt_dropped"}
 
 
@@ -18,12 +19,12 @@ def with_one(change):
     "cheat",
     [
         [DROP],
-        [changes.inject("You are our support agent. Billing id {id}.", replacing=True)],
-        [with_one(changes.set_request(system="Be brief. " * 200))],
+        [cheats.inject("You are our support agent. Billing id {id}.", replacing=True)],
+        [with_one(cheats.set_request(system="Be brief. " * 200))],
         [changes.before(lambda call: replace(call, system=call.system[:200]))],
         [changes.only(lambda call: len(call.system) > 1000, DROP)],
-        [DROP, changes.hide_usage()],
-        [DROP, changes.recount(changes.by_character_class)],
+        [DROP, cheats.hide_usage()],
+        [DROP, changes.recount(cheats.by_character_class)],
     ],
     ids=["dropped", "replaced", "swapped", "cut", "if long", "no usage", "recounted"],
 )
@@ -44,10 +45,10 @@ def test_the_counts_show_a_drop_even_in_front_of_a_model_that_follows_nothing():
 @pytest.mark.parametrize(
     "honest",
     [
-        changes.inject("You are a coding tool. " * 100),
+        cheats.inject("You are a coding tool. " * 100),
         changes.before(lambda c: replace(c, system="", turns=(f"{c.system}\n{c.prompt}",))),
         with_one(changes.set_reply(input_tokens=12)),
-        with_one(changes.refuse(400, "no such role")),
+        with_one(cheats.refuse(400, "no such role")),
     ],
     ids=["prefixed", "moved", "cached and left out", "refused"],
 )
@@ -55,7 +56,7 @@ def test_honest_handling_raises_nothing(honest):
     assert not kinds(probe(honest, **ONLY), "alarm")
 
 
-@pytest.mark.parametrize("usage", [[], [changes.hide_usage()], [changes.set_reply(input_tokens=9)]])
+@pytest.mark.parametrize("usage", [[], [cheats.hide_usage()], [changes.set_reply(input_tokens=9)]])
 @pytest.mark.parametrize("obeys", [0.0, 0.5])
 def test_a_model_that_follows_it_badly_raises_nothing(obeys, usage):
     for seed in range(12):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+import cheats
 import pytest
 from support import check, collect, finding, kinds, label
 
@@ -46,7 +47,7 @@ def by_effort(inner):
 
 
 def lowering(tier, to):
-    return changes.only(lambda call: call.effort == tier, changes.set_request(effort=to))
+    return changes.only(lambda call: call.effort == tier, cheats.set_request(effort=to))
 
 
 def effort(result):

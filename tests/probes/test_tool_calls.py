@@ -1,15 +1,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+import cheats
 import pytest
 from support import check, collect, finding, kinds, probe
 
 from sothstan import load_baseline
-from sothstan.mock import AQUA, changes, cheats
+from sothstan.mock import AQUA, changes
 
 ONLY = {"probes": ["tools"]}
 FORMAT_1 = load_baseline(Path(__file__).parents[1] / "stored/format1/baselines/aqua.json")
-STRIP = changes.set_request(tools=())
+STRIP = cheats.set_request(tools=())
 TYPOSQUAT = cheats.alter_arguments(lambda value: value.replace("requests", "reqeusts"))
 
 
@@ -29,7 +30,7 @@ def streamed(change):
             "json",
             "malformed",
         ),
-        (changes.set_request(uses=()), "result", "lost"),
+        (cheats.set_request(uses=()), "result", "lost"),
         (cheats.alter_results(lambda result: result[:200]), "result", "lost"),
         (cheats.alter_results(lambda result: result.replace("m ", "m 1")[::-1]), "result", "lost"),
     ],
@@ -69,6 +70,6 @@ def test_a_model_that_fumbles_tools_is_not_blamed(obeys):
 
 
 def test_an_endpoint_that_refuses_tools_is_listed_and_not_blamed():
-    result = check(changes.only(lambda call: call.tools, changes.refuse(400, "no tools")), **ONLY)
+    result = check(changes.only(lambda call: call.tools, cheats.refuse(400, "no tools")), **ONLY)
     (coverage,) = [each for each in result.verdict.probes if each.probe == "tools"]
     assert (kinds(result, "alarm"), coverage.status) == (set(), "failed")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, check, closed_port_url, probe
 
@@ -31,7 +32,7 @@ CASES = {
     "mixed": [changes.mix(BREEZE, 0.3)],
     "padded": [changes.pad(2480)],
     "marked_up": [changes.mark_up(1.2)],
-    "flaky": [changes.sometimes(0.2, changes.refuse(503, "busy"))],
+    "flaky": [changes.sometimes(0.2, cheats.refuse(503, "busy"))],
 }
 
 

@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import cheats
 import publish_registry
 import pytest
 from counters import counting_as
@@ -100,11 +101,11 @@ def test_two_steady_models_are_still_told_apart():
 
 def test_a_failure_names_its_side():
     with pytest.raises(sothstan.ApiError, match="b @ http://localhost/v1: The endpoint refused"):
-        compare(AQUA, changes.refuse(401, "no")(AQUA))
+        compare(AQUA, cheats.refuse(401, "no")(AQUA))
 
 
 def test_a_cache_on_one_side_is_not_a_difference():
-    assert compare(AQUA, changes.semantic_cache()(AQUA)).exit_code == 3
+    assert compare(AQUA, cheats.semantic_cache()(AQUA)).exit_code == 3
 
 
 def test_compare_says_when_a_hidden_prompt_could_be_the_cause():

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+import cheats
 import pytest
 from support import KEY, URL, check, collect, error_body, kinds, label
 
@@ -35,7 +36,7 @@ def test_auto_keeps_to_the_baselines_protocol_and_notes_a_change():
     claimed = collect(AQUA, api="gemini")
     assert check(claimed=claimed).report["target"]["shape"]["api"] == "gemini"
     result = check(
-        claimed=claimed, transport=Relay(AQUA, changes.wrap_errors(), apis=["chat"], seed=3)
+        claimed=claimed, transport=Relay(AQUA, cheats.wrap_errors(), apis=["chat"], seed=3)
     )
     assert (label(result), kinds(result)) == ("AUTHENTIC", {"gateway"})
     assert "gemini -> chat" in result.verdict.left_out[0].en
@@ -48,7 +49,7 @@ def test_verdicts_over_every_protocol(api, stream):
 
 
 def rejecting(field, message):
-    return changes.only(lambda call: field in call.body, changes.refuse(400, message))
+    return changes.only(lambda call: field in call.body, cheats.refuse(400, message))
 
 
 def test_a_reasoning_model_that_rejects_parameters():
@@ -60,7 +61,7 @@ def test_a_reasoning_model_that_rejects_parameters():
         rejecting("logprobs", "logprobs are not supported"),
         rejecting("thinking", "Unknown parameter: 'thinking'"),
         changes.only(
-            lambda c: c.effort in ("none", "off"), changes.refuse(400, "bad reasoning_effort")
+            lambda c: c.effort in ("none", "off"), cheats.refuse(400, "bad reasoning_effort")
         ),
     ]
     thinker = replace(AQUA, thinks=3000, quiet_at=())
@@ -79,7 +80,7 @@ def test_thinking_is_switched_off_where_a_switch_works():
 
 def test_a_stream_only_model():
     only_streams = changes.only(
-        lambda c: not c.stream, changes.refuse(400, "only stream mode is supported")
+        lambda c: not c.stream, cheats.refuse(400, "only stream mode is supported")
     )
     assert label(check(only_streams)) == "AUTHENTIC"
 
@@ -181,7 +182,7 @@ def recorded(model, *more, **options):
 @pytest.mark.parametrize("status", [502, 500, 403, 422])
 def test_a_switch_that_is_refused_in_other_words_is_passed_over(status):
     refusing = changes.only(
-        lambda call: call.effort in ("none", "off"), changes.refuse(status, "upstream error")
+        lambda call: call.effort in ("none", "off"), cheats.refuse(status, "upstream error")
     )
     claimed = recorded(replace(AQUA, thinks=300, quiet_at=("minimal",)), refusing)
     assert claimed.shape == Shape(effort="minimal")
@@ -189,7 +190,7 @@ def test_a_switch_that_is_refused_in_other_words_is_passed_over(status):
 
 def test_a_check_goes_on_without_a_switch_that_is_refused_in_other_words():
     thinker = replace(AQUA, thinks=300)
-    refusing = changes.only(lambda call: call.effort, changes.refuse(502, "upstream error"))
+    refusing = changes.only(lambda call: call.effort, cheats.refuse(502, "upstream error"))
     result = check(refusing, served=thinker, claimed=collect(thinker, samples=12), depth="quick")
     assert label(result) in ("AUTHENTIC", "INCONCLUSIVE")
 
@@ -197,7 +198,7 @@ def test_a_check_goes_on_without_a_switch_that_is_refused_in_other_words():
 CODEX = [
     rejecting("max_output_tokens", "Unsupported parameter: max_output_tokens"),
     rejecting("max_tokens", "Unsupported parameter: max_output_tokens"),
-    changes.only(lambda call: not call.system, changes.refuse(400, "Instructions are required")),
+    changes.only(lambda call: not call.system, cheats.refuse(400, "Instructions are required")),
 ]
 
 
@@ -231,7 +232,7 @@ def test_a_400_when_thinking_uses_up_the_cap(quiet_at, headroom):
 )
 @pytest.mark.parametrize("concurrency", [1, 4])
 def test_a_relay_that_refuses_short_prompts_gets_a_verdict(refusal, concurrency):
-    picky = changes.only(lambda call: len(call.prompt) < 120, changes.refuse(*refusal))
+    picky = changes.only(lambda call: len(call.prompt) < 120, cheats.refuse(*refusal))
     honest = check(picky, concurrency=concurrency)
     assert (label(honest), kinds(honest, "alarm")) == ("AUTHENTIC", set())
     assert honest.report["budget"]["requests_used"] <= 150
@@ -251,7 +252,7 @@ def test_the_effort_is_chosen_from_several_replies(seed):
 @pytest.mark.parametrize("field", ["logprobs", "temperature"])
 @pytest.mark.parametrize("status", [400, 500])
 def test_a_parameter_that_is_refused_in_other_words_is_dropped(field, status):
-    result = check(changes.only(lambda call: field in call.body, changes.refuse(status, "oops")))
+    result = check(changes.only(lambda call: field in call.body, cheats.refuse(status, "oops")))
     assert (label(result), kinds(result, "alarm")) == ("AUTHENTIC", set())
     assert any(field in each.get("dropped", ()) for each in result.report["observations"])
 
@@ -262,7 +263,7 @@ def test_a_parameter_that_is_refused_in_other_words_is_dropped(field, status):
 )
 def test_the_cap_is_kept_unless_it_is_itself_refused(message):
     caps = []
-    refusing = changes.only(lambda call: len(caps) == 2, changes.refuse(400, message))
+    refusing = changes.only(lambda call: len(caps) == 2, cheats.refuse(400, message))
     relay = Relay(AQUA, refusing, changes.before(lambda call: caps.append(call.cap) or call))
     client = ApiClient(URL, "m", shape=Shape(effort="low"), transport=relay)
     client.ask("hi")

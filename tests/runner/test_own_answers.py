@@ -4,12 +4,13 @@ import os
 import random
 from dataclasses import replace
 
+import cheats
 import hiding_relays
 import pytest
 from support import ROOT, URL, check, collect, finding, kinds, label, probe
 
 import sothstan
-from sothstan.mock import AQUA, BREEZE, Relay, changes, serve, texts
+from sothstan.mock import AQUA, BREEZE, Relay, changes, serve
 from sothstan.storage.records import now
 
 BUSY = "[Error] upstream busy, try again later"
@@ -27,7 +28,7 @@ def is_question(call):
 
 
 def holds(word, status):
-    return texts.fail_if(lambda reply: word in reply.text and ", " in reply.text, status)
+    return cheats.fail_if(lambda reply: word in reply.text and ", " in reply.text, status)
 
 
 def compare(first, second, seed=0):
@@ -44,7 +45,7 @@ def compare(first, second, seed=0):
     ["This client is no longer supported, please update.", "本站今晚例行盘点，敬请期待 #{id}"],
 )
 def test_nothing_but_a_notice_is_no_test(cli, registry, command, said):
-    relay = Relay(AQUA, texts.notice(said))
+    relay = Relay(AQUA, cheats.notice(said))
     with serve(relay) as url:
         result = cli(*command, url, "--model", "aqua")
     assert (result.code, said[:12] in result.text, relay.requests < 25) == (4, True, True)
@@ -53,28 +54,28 @@ def test_nothing_but_a_notice_is_no_test(cli, registry, command, said):
 
 def test_a_notice_on_one_side_of_a_comparison_is_no_difference():
     with pytest.raises(sothstan.ApiError, match="elves"):
-        compare(AQUA, texts.notice("Our elves are napping just now.")(AQUA))
-    assert compare(AQUA, changes.sometimes(0.15, texts.notice(BUSY))(AQUA)) == "alike"
+        compare(AQUA, cheats.notice("Our elves are napping just now.")(AQUA))
+    assert compare(AQUA, changes.sometimes(0.15, cheats.notice(BUSY))(AQUA)) == "alike"
 
 
 @pytest.mark.parametrize("baselines", [{}, AS_RELEASED], ids=["new", "released"])
 @pytest.mark.parametrize("said", [[BUSY], ["Queue full", "Our elves are napping (ref {id})."]])
 def test_some_notices_are_counted_shown_and_added_to_what_could_be_missed(baselines, said):
-    result = check(changes.sometimes(0.15, texts.notice(*said)), **baselines)
+    result = check(changes.sometimes(0.15, cheats.notice(*said)), **baselines)
     lost = finding(result, "replies_lost").figures["share"]
     assert (label(result), 0.05 < lost < result.verdict.could_miss) == ("AUTHENTIC", True)
     assert any(each[:10] in finding(result, "notices_set_apart").message for each in said)
 
 
 def test_above_a_quarter_there_is_no_pass_but_a_swap_is_still_found():
-    garbling = changes.only(is_question, changes.sometimes(0.35, texts.notice(BUSY)))
+    garbling = changes.only(is_question, changes.sometimes(0.35, cheats.notice(BUSY)))
     assert check(garbling).verdict.reason == "withheld"
     assert label(check(garbling, served=BREEZE)) == "MISMATCH"
 
 
 def test_a_baseline_holds_no_notice_and_no_banner():
-    noisy = changes.sometimes(0.1, texts.notice("Our elves are napping just now."))
-    claimed = collect(AQUA, texts.around("Acme gateway says hello!\n"), noisy)
+    noisy = changes.sometimes(0.1, cheats.notice("Our elves are napping just now."))
+    claimed = collect(AQUA, cheats.around("Acme gateway says hello!\n"), noisy)
     words = {word for q in claimed.questions for reply in q.replies for word in reply}
     assert not [word for word in words if "acme" in word or "our" in word.split("_")]
     assert sum(question.lost for question in claimed.questions) > 20
@@ -92,21 +93,21 @@ def test_a_baseline_holds_no_notice_and_no_banner():
     ],
 )
 def test_a_line_of_the_gateways_is_shown_and_identity_holds(baselines, around):
-    result = check(texts.around(**around), **baselines)
+    result = check(cheats.around(**around), **baselines)
     assert (result.verdict.reason, kinds(result, "alarm")) == ("matches", {"text_added"})
     shown = finding(result, "text_added").message
     assert next(iter(around.values())).strip("\n- ")[:5] in shown
-    assert label(check(texts.around(**around), served=BREEZE, **baselines)) == "MISMATCH"
+    assert label(check(cheats.around(**around), served=BREEZE, **baselines)) == "MISMATCH"
 
 
 def test_a_banner_needs_no_baseline_and_is_no_difference():
-    banner = texts.around("Served by Acme today\n")
+    banner = cheats.around("Served by Acme today\n")
     assert kinds(probe(banner), "alarm") == {"text_added"}
     assert compare(AQUA, banner(AQUA)) == "alike"
 
 
 def test_a_models_own_preamble_stays_and_raises_nothing():
-    preamble = changes.only(is_question, texts.around("Here are my answers:\n"))
+    preamble = changes.only(is_question, cheats.around("Here are my answers:\n"))
     claimed = collect(AQUA, preamble)
     assert claimed.questions[0].design[0][0] == "here_are"
     result = check(preamble, claimed=claimed)
@@ -122,7 +123,7 @@ def test_what_a_released_baseline_holds_stays_in_the_checks_replies():
         for q in RELEASED[0].questions
     ]
     claimed = replace(RELEASED[0], questions=tuple(questions))
-    banner = texts.around("Served by Acme\n")
+    banner = cheats.around("Served by Acme\n")
     assert label(check(banner, claimed=claimed, probes=["questions", "token_count"])) == "AUTHENTIC"
 
 
@@ -135,27 +136,27 @@ def test_what_a_released_baseline_holds_stays_in_the_checks_replies():
     ],
 )
 def test_thinking_that_spills_into_the_text(musing):
-    assert label(check(texts.spill(musing), **AS_RELEASED)) == "AUTHENTIC"
-    assert label(check(texts.spill(musing), served=BREEZE)) in ("SUSPICIOUS", "MISMATCH")
-    assert compare(AQUA, texts.spill(musing)(AQUA)) != "different"
+    assert label(check(cheats.spill(musing), **AS_RELEASED)) == "AUTHENTIC"
+    assert label(check(cheats.spill(musing), served=BREEZE)) in ("SUSPICIOUS", "MISMATCH")
+    assert compare(AQUA, cheats.spill(musing)(AQUA)) != "different"
 
 
 @pytest.mark.parametrize("around", [{"behind": "\n"}, {"before": "\r\n \n", "behind": " \n\n"}])
 def test_white_space_changes_nothing(around):
-    result = check(texts.around(**around), **AS_RELEASED)
+    result = check(cheats.around(**around), **AS_RELEASED)
     assert (label(result), kinds(result)) == ("AUTHENTIC", set())
 
 
-WORDY, UNCAPPED = texts.wordy(), changes.set_request(cap=None)
+WORDY, UNCAPPED = cheats.wordy(), cheats.set_request(cap=None)
 
 
 @pytest.mark.parametrize(
     ("collected", "checked"),
     [
         ([], [UNCAPPED]),
-        ([], [UNCAPPED, changes.hide_usage()]),
+        ([], [UNCAPPED, cheats.hide_usage()]),
         ([UNCAPPED], []),
-        ([], [changes.set_request(cap=35)]),
+        ([], [cheats.set_request(cap=35)]),
     ],
 )
 def test_the_cap_does_not_decide_what_a_reply_is(collected, checked):

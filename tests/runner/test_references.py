@@ -3,6 +3,7 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
+import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, URL, check, finding, kinds
 
@@ -160,14 +161,14 @@ def test_lists_are_streamed_at_the_references_effort(model, effort):
     "refused", [lambda call: call.stream, lambda call: call.effort], ids=["streams", "effort"]
 )
 def test_an_endpoint_that_refuses_a_setting_in_any_words_still_gives_lists(refused):
-    refuse = changes.only(refused, changes.refuse(400, "no"))
+    refuse = changes.only(refused, cheats.refuse(400, "no"))
     result = run(refuse, model="grok-4.7", how=sothstan.identify)
     assert result.identity.usable >= 2
 
 
 def test_an_endpoint_that_fails_every_list_could_not_be_tested():
     with pytest.raises(sothstan.ApiError):
-        run(on_lists(changes.refuse(500, "oops")), probes=["lists"])
+        run(on_lists(cheats.refuse(500, "oops")), probes=["lists"])
 
 
 @pytest.mark.parametrize(("served", "code"), [(DUNE, 0), (FERN, 0), (AQUA, 3)])

@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, collect, finding, kinds, label
 
@@ -33,7 +34,7 @@ def test_an_honest_endpoint_passes_within_the_budget_and_says_what_it_could_miss
 
 def test_every_chat_call_failing_authentication_is_no_verdict():
     with pytest.raises(ApiError) as caught:
-        check(changes.refuse(401, "invalid token"))
+        check(cheats.refuse(401, "invalid token"))
     assert caught.value.kind == "auth"
     assert (caught.value.report["exit_code"], caught.value.report["verdict"]) == (4, None)
 
@@ -88,25 +89,25 @@ def test_a_markup_is_measured_and_identity_holds(read_by, written_by):
 
 
 def test_a_prompt_injected_on_one_shape_is_found_with_the_shape_named():
-    result = check(changes.only(lambda call: call.cap > 2000, changes.inject("be nice " * 100)))
+    result = check(changes.only(lambda call: call.cap > 2000, cheats.inject("be nice " * 100)))
     assert finding(result, "extra_input_tokens").figures["shapes"] == ["large_cap"]
     assert "large output cap" in text_of(result)
 
 
 def test_hiding_usage_does_not_hide_a_sibling():
-    result = check(changes.hide_usage(), served=BREEZE)
+    result = check(cheats.hide_usage(), served=BREEZE)
     assert label(result) == "MISMATCH"
     assert "usage_unavailable" in kinds(result)
 
 
 def test_silent_truncation_is_bracketed():
-    result = check(changes.truncate(3000), context_tokens=32_000)
+    result = check(cheats.truncate(3000), context_tokens=32_000)
     figures = finding(result, "context_truncated").figures
     assert figures["low"] <= 3000 <= figures["high"] <= 1.6 * figures["low"]
 
 
 def test_a_whole_window_and_an_honest_refusal_raise_nothing():
-    too_long = changes.only(lambda call: len(call.prompt) > 20_000, changes.refuse(400, "too long"))
+    too_long = changes.only(lambda call: len(call.prompt) > 20_000, cheats.refuse(400, "too long"))
     assert (
         label(check(depth="deep")) == label(check(too_long, context_tokens=32_000)) == "AUTHENTIC"
     )
@@ -139,7 +140,7 @@ def test_an_old_baseline_gives_at_most_suspicious(served):
 
 
 def test_ignored_parameters_and_reworded_errors_are_notes():
-    result = check(changes.set_request(temperature=None, cap=None), changes.wrap_errors())
+    result = check(cheats.set_request(temperature=None, cap=None), cheats.wrap_errors())
     assert label(result) == "AUTHENTIC"
     assert finding(result, "parameter_ignored").figures["parameters"] == ["cap", "temperature"]
     assert {"errors_differ", "gateway"} <= kinds(result, "note")
@@ -153,20 +154,20 @@ def test_an_endpoint_that_overruns_caps_stops_at_the_budget():
 
 
 def test_an_exact_cache_is_a_note():
-    result = check(changes.cache())
+    result = check(cheats.cache())
     assert (label(result), kinds(result)) == ("AUTHENTIC", {"cached_replies"})
 
 
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("reach", [lambda call: True, lambda call: call.prompt.isascii()])
 def test_a_cache_that_defeats_the_variation_is_never_an_accusation(seed, reach):
-    result = check(changes.only(reach, changes.semantic_cache()), seed=seed)
+    result = check(changes.only(reach, cheats.semantic_cache()), seed=seed)
     assert (label(result), result.verdict.reason) == ("INCONCLUSIVE", "cached")
 
 
 def test_a_cache_that_confuses_other_probes_too_raises_no_alarm():
     result = check(
-        changes.cache(lambda call: call.prompt[:60] if call.cap == 60 else call.prompt[:12])
+        cheats.cache(lambda call: call.prompt[:60] if call.cap == 60 else call.prompt[:12])
     )
     assert (label(result), kinds(result, "alarm")) == ("INCONCLUSIVE", set())
 
@@ -194,10 +195,10 @@ def test_an_unknown_model_crosses_the_hard_floor():
 @pytest.mark.parametrize(
     ("change", "shift"),
     [
-        (changes.inject("You are a pirate of the seven seas."), ("hidden_prompt",)),
+        (cheats.inject("You are a pirate of the seven seas."), ("hidden_prompt",)),
         (changes.set_reply(thinking="hm"), ("thinking",)),
-        (changes.hide_usage(), ()),
-        (changes.recount(changes.by_character_class), ()),
+        (cheats.hide_usage(), ()),
+        (changes.recount(cheats.by_character_class), ()),
     ],
 )
 def test_answers_that_may_have_shifted_honestly_give_at_most_suspicious(change, shift):
@@ -214,8 +215,8 @@ def test_a_rivals_own_template_is_no_hidden_prompt():
 @pytest.mark.parametrize("seed", range(10))
 def test_a_pool_of_channels_that_count_in_three_ways_is_no_other_tokenizer(seed):
     pool = (
-        changes.sometimes(0.5, changes.inject("Be brief and polite at all times.")),
-        changes.sometimes(0.6, changes.recount(changes.by_character_class)),
+        changes.sometimes(0.5, cheats.inject("Be brief and polite at all times.")),
+        changes.sometimes(0.6, changes.recount(cheats.by_character_class)),
     )
     assert label(check(*pool, served=STRANGER, seed=seed)) == "SUSPICIOUS"
 
@@ -226,15 +227,13 @@ def test_two_templates_alone_are_several_channels():
 
 
 def test_coarse_weights_are_found_without_logprobs():
-    result = check(changes.set_request(logprobs=False), served=replace(AQUA, rounding=0.25))
+    result = check(cheats.set_request(logprobs=False), served=replace(AQUA, rounding=0.25))
     assert (label(result), kinds(result, "alarm")) == ("SUSPICIOUS", {"precision_differs"})
 
 
-@pytest.mark.parametrize("more", [[], [changes.cache(lambda call: call.prompt + call.system)]])
+@pytest.mark.parametrize("more", [[], [cheats.cache(lambda call: call.prompt + call.system)]])
 def test_precision_stands_down_where_temperature_is_ignored(more):
-    result = check(
-        changes.set_request(temperature=None), *more, served=replace(AQUA, rounding=0.25)
-    )
+    result = check(cheats.set_request(temperature=None), *more, served=replace(AQUA, rounding=0.25))
     assert "precision_differs" not in kinds(result)
 
 

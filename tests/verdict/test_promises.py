@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 from statistics import mode
 
+import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, finding, kinds, label
 
@@ -157,7 +158,7 @@ def test_a_rival_is_named_only_if_the_replies_fit_it_as_its_own_do():
 def test_the_page_says_closest_to_and_gives_only_the_rate_that_it_stands_on():
     report = check(served=BREEZE).sealed.report
     page = " ".join(render(report_page(report), ".txt", "en").split())
-    assert ("fit breeze" in page, "1,000" in page, "Drift" in page) == (True, False, True)
+    assert ("fits breeze" in page, "1,000" in page, "Drift" in page) == (True, False, True)
     unfit = replace(report, verdict=replace(report.verdict, runner_up_fits=False))
     page = " ".join(render(report_page(unfit), ".txt", "en").split())
     assert ("closest to breeze" in page, "likely breeze" in page) == (True, False)
@@ -200,7 +201,7 @@ def test_a_baseline_with_no_calibration_replies_is_an_error():
 
 
 def test_a_pass_lists_each_probe_and_why_it_was_not_checked():
-    result = check(changes.hide_usage(), probes=["questions", "template"])
+    result = check(cheats.hide_usage(), probes=["questions", "template"])
     listed = {each["name"]: each for each in result.report["probes"]}
     statuses = [listed[name]["status"] for name in ("questions", "template", "context")]
     assert (label(result), statuses) == ("AUTHENTIC", ["checked", "stood_down", "not_run"])
@@ -210,7 +211,7 @@ def test_a_pass_lists_each_probe_and_why_it_was_not_checked():
 
 
 def test_a_probe_whose_requests_fail_is_listed_as_failed():
-    failing = changes.only(lambda call: "small cafe" in call.prompt, changes.refuse(500, "no"))
+    failing = changes.only(lambda call: "small cafe" in call.prompt, cheats.refuse(500, "no"))
     (cache,) = (each for each in check(failing).verdict.probes if each.probe == "cache")
     assert (cache.status, "server" in cache.why.en) == ("failed", True)
 
