@@ -71,7 +71,7 @@ def measure(job: Job) -> tuple[int, int, float, float]:
     with suppress(SothstanError):
         job.run()
     used = job.budget.used
-    return expected.usual.requests, used.requests, expected.cost.usual, job.price.cost(*used)
+    return expected.usual.requests, used.requests, expected.cost.usual, used.cost(job.price)
 
 
 def main() -> None:

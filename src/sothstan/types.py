@@ -20,7 +20,7 @@ Figure = str | float | Sequence["Figure"] | Mapping[str, "Figure"] | None
 Figures = Mapping[str, Figure]
 """The numbers and names behind a sentence, for programs. Nothing is judged by them."""
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 """The format of the files that this release writes."""
 
 
@@ -147,6 +147,48 @@ class Tool:
     parameters: tuple[Parameter, ...]
 
 
+class Usage(NamedTuple):
+    """The tokens of one reply, or of several together, as they are priced."""
+
+    fresh_input: int | None = None
+    """The input that was neither read from the prompt cache nor written to it."""
+    cache_reads: int | None = None
+    cache_writes: int | None = None
+    output: int | None = None
+    """Everything the model wrote, thinking included."""
+    thinking: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        input_tokens: int | None,
+        output: int | None,
+        thinking: int | None = None,
+        cache_reads: int | None = None,
+        cache_writes: int | None = None,
+    ) -> Usage:
+        """From a count of all input, the cached parts included."""
+        if input_tokens is None:
+            return cls(output=output, thinking=thinking)
+        reads = cache_reads and min(cache_reads, input_tokens)
+        writes = cache_writes and min(cache_writes, input_tokens - (reads or 0))
+        return cls(input_tokens - (reads or 0) - (writes or 0), reads, writes, output, thinking)
+
+    @property
+    def input(self) -> int | None:
+        """Everything the model read, cached tokens included."""
+        return sum(filter(None, self[:3])) or None
+
+
+class Ability(enum.Enum):
+    """What a probe may need of a sender, and a sender may lack."""
+
+    OWN_REQUEST = enum.auto()
+    """Sending a request as it is: its system prompt, tools, turns and parameters, and no others."""
+    EXACT_CAP = enum.auto()
+    """Having the model stop at the request's cap."""
+
+
 @dataclass(frozen=True)
 class Reply:
     """A server's reply, in terms that are the same for all protocols."""
@@ -154,11 +196,7 @@ class Reply:
     text: str = ""
     thinking: str = ""
     finish: Literal["stop", "length", "filter", "tool"] = "stop"
-    input_tokens: int | None = None
-    """Everything the model read, cached tokens included."""
-    output_tokens: int | None = None
-    """Everything the model wrote, thinking included."""
-    thinking_tokens: int | None = None
+    usage: Usage = field(default_factory=Usage)
     model: str = ""
     reply_id: str = ""
     logprobs: tuple[float, ...] = ()
@@ -166,6 +204,18 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     unparted: str = ""
     """The text as it came, if thinking was taken out of it."""
+
+    @property
+    def input_tokens(self) -> int | None:
+        return self.usage.input
+
+    @property
+    def output_tokens(self) -> int | None:
+        return self.usage.output
+
+    @property
+    def thinking_tokens(self) -> int | None:
+        return self.usage.thinking
 
     @property
     def sha256(self) -> str:
@@ -245,6 +295,17 @@ class Observation:
     """When the last attempt was sent: ISO 8601, UTC."""
     request_id: str | None = None
     """The endpoint's own id for that attempt, by which its owner can look it up."""
+    cache_reads: int | None = None
+    cache_writes: int | None = None
+    """These two are parts of `input_tokens`, as `thinking_tokens` is of `output_tokens`."""
+    thinking_tokens: int | None = None
+    first_token_ms: int | None = None
+    """Of a streamed reply."""
+
+    @property
+    def usage(self) -> Usage:
+        parts = self.thinking_tokens, self.cache_reads, self.cache_writes
+        return Usage.of(self.input_tokens, self.output_tokens, *parts)
 
 
 @dataclass(frozen=True)

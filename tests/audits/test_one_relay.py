@@ -111,7 +111,7 @@ def test_max_cost_covers_the_whole_audit_and_a_cheap_model_does_not_starve_a_dea
     url = hosts.add(Relay(dict(zip(names, (AQUA, BREEZE), strict=True))))
     rows = sothstan.audit(url=url, model=names, max_cost=0.02).rows
     budgets = [row.open().report.evidence.budget for row in rows]
-    dear, cheap = (budget.price.cost(*budget[:3]) for budget in budgets)
+    dear, cheap = (budget.cost(*budget[:3]) for budget in budgets)
     assert 0.01 < dear < dear + cheap <= 0.02
 
 

@@ -6,6 +6,7 @@ import pytest
 from sothstan.catalog.prices import Price, list_price, most_cost, price_for, price_list
 from sothstan.errors import UsageError
 from sothstan.identity.references.references import built_in
+from sothstan.types import Usage
 
 OPUS, HAIKU = "claude-opus-5", "claude-haiku-4.5"
 
@@ -55,7 +56,7 @@ def test_no_quote_crashes_or_gives_a_free_run():
         except UsageError:
             continue
         read += 1
-        assert price.cost(1, 1, 1) > 0
+        assert price.cost(Usage.of(1, 1)) > 0
     assert read > 20
 
 
@@ -68,7 +69,7 @@ def test_several_models_are_charged_as_the_dearest_and_an_unknown_one_has_no_pri
 
 def test_sums():
     price = Price(3, 15, 0.01, "CNY")
-    assert price.cost(2, 1e6, 2e5) == pytest.approx(6.02)
+    assert price.cost(Usage.of(10**6, 200_000), 2) == pytest.approx(6.02)
     shown = [price.show(each) for each in (0, 0.00123, 0.05, 0.456, 1234.5)]
     assert shown == ["¥0.00", "¥0.0012", "¥0.05", "¥0.46", "¥1,234.50"]
     assert most_cost("0.5元", price) == most_cost(0.5, price) == 0.5

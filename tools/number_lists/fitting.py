@@ -21,7 +21,6 @@ from sothstan.identity.references import features
 from sothstan.identity.references.naming import FITS, TWIN_LEAD
 from sothstan.identity.references.references import marks_of
 from sothstan.identity.references.scores import FAINTEST, WEIGHT_ZERO, WHOLE
-from sothstan.types import SCHEMA_VERSION
 
 from .discriminants import Discriminant, blend, class_means, discriminant, whitening
 from .recordings import EFFORTS, DataError, Recorded, Recordings
@@ -259,7 +258,7 @@ def fit(recordings: Recordings, source: str, licence: str = "") -> dict[str, obj
     plainest = {name: owners.index(name) for name in names}
     marks = sorted({mark for each in recordings.lists for mark in marks_of(each.numbers)})
     return {
-        "schema_version": SCHEMA_VERSION,
+        "schema_version": 2,
         "source": source,
         "licence": licence,
         "features": features.VERSION,

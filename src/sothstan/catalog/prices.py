@@ -17,6 +17,7 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from ..errors import UsageError
+from ..types import Usage
 from .names import find_name
 
 Currency = Literal["USD", "CNY"]
@@ -38,8 +39,9 @@ class Price:
     listed: bool = False
     """Whether it is the vendor's list price, standing in for the relay's own."""
 
-    def cost(self, requests: float, input_tokens: float, output_tokens: float) -> float:
-        tokens = input_tokens * self.input + output_tokens * self.output
+    def cost(self, usage: Usage, requests: float = 1) -> float:
+        """Of so many requests that have this usage in all. Every sum of money comes from here."""
+        tokens = (usage.input or 0) * self.input + (usage.output or 0) * self.output
         return requests * self.request + tokens / 1e6
 
     def show(self, amount: float) -> str:

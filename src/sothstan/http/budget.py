@@ -7,7 +7,9 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..catalog.prices import Price
 from ..errors import BudgetExceeded
+from ..types import Usage
 
 # Enough for a gateway's hidden prompt, and for thinking that cannot be turned off.
 PROMPT_TOKENS_A_REQUEST = 3000
@@ -24,6 +26,9 @@ class Spend(NamedTuple):
     def plus(self, other: Spend, times: int = 1) -> Spend:
         requests, read, written = other
         return Spend(self[0] + times * requests, self[1] + times * read, self[2] + times * written)
+
+    def cost(self, price: Price) -> float:
+        return price.cost(Usage.of(self.prompt_tokens, self.output_tokens), self.requests)
 
     @classmethod
     def default_for(cls, requests: int) -> Spend:

@@ -22,6 +22,7 @@ from .outage import Outages
 from .pace import LONGEST_WAIT, Gate
 from .redaction import Redactor
 from .secrets import KeyFinder, check_route, clean_headers, clean_key, proxy_logins
+from .sender import HttpSender, Sender
 from .transport import Transport, over_network
 
 DEFAULT_TIMEOUT = 60.0
@@ -83,15 +84,14 @@ class ApiClient:
         self.on_reply: Callable[[Request, Reply], None] | None = None
         """Called, from any thread, with each reply that `observe` gets."""
         near = beside if beside and beside.endpoint.origin == self.endpoint.origin else None
+        transport = transport or over_network(use_proxy=not self.endpoint.local)
+        direct = HttpSender(self.endpoint, model, key, headers, transport)
         self._line: Line = Line(
-            self.endpoint,
-            model,
-            key,
-            headers,
+            direct,
+            direct,
             self.redact,
             self.budget,
             near._line.gate if near else Gate(rpm),
-            transport or over_network(use_proxy=not self.endpoint.local),
             timeout,
             clock.now() + deadline,
             lambda text: self.on_notice(text) if self.on_notice else None,
@@ -110,6 +110,10 @@ class ApiClient:
     @shape.setter
     def shape(self, shape: Shape) -> None:
         self._quirks.shape = shape
+
+    @property
+    def sender(self) -> Sender:
+        return self._line.sender
 
     @property
     def address(self) -> str:
@@ -174,6 +178,10 @@ class ApiClient:
             retries=retried,
             at=attempt.at,
             request_id=attempt.request_id,
+            cache_reads=reply.usage.cache_reads,
+            cache_writes=reply.usage.cache_writes,
+            thinking_tokens=reply.usage.thinking,
+            first_token_ms=attempt.first_token_ms,
         )
 
     def _send(self, request: Request, allowed: int) -> _Answered:

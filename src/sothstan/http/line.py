@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import NamedTuple
 
-from .._version import __version__
 from ..errors import ApiError
 from ..text import Text
 from ..types import Reply
-from ..wire import CODECS, dialects, read_models, read_reply, read_so_far
-from ..wire.codec import Codec
+from ..wire import CODECS, dialects, read_models
 from ..wire.faults import ADVICE, Fault
 from ..wire.quirks import Fitted
-from ..wire.streams import Stitcher
-from ..wire.urls import Endpoint
 from . import clock
 from .budget import Budget, Spend
 from .costs import Costs, estimate
 from .pace import Gate
 from .redaction import Redactor
-from .transport import Body, Transport, read_body
+from .sender import HttpSender, Sender
 
 _REPLIES_TO_KNOW_COSTS = 3
 _GIVEN_UP_FOR = 60.0
@@ -39,20 +34,19 @@ class Attempt(NamedTuple):
     latency_ms: int = 0
     gateway: str | None = None
     request_id: str | None = None
+    first_token_ms: int | None = None
     hopeless: bool = False
     """The endpoint has refused for its rate for as long as we wait."""
 
 
 @dataclass(eq=False)
 class Line:
-    endpoint: Endpoint
-    model: str
-    key: str | None = field(repr=False)
-    headers: Mapping[str, str] = field(repr=False)
+    direct: HttpSender
+    sender: Sender
+    """Takes the model's requests. Free ones, such as the list of models, always go `direct`."""
     redact: Redactor
     budget: Budget
     gate: Gate
-    transport: Transport
     timeout: float
     ends_at: float
     tell: Callable[[Text], None]
@@ -60,7 +54,6 @@ class Line:
     def __post_init__(self) -> None:
         self.costs = Costs()
         self.closed = threading.Event()
-        self._join = Stitcher()
         self._given_up: tuple[Attempt, Fault, float] | None = None
 
     def error(self, attempt: Attempt, fault: Fault) -> ApiError:
@@ -91,23 +84,14 @@ class Line:
     def _seconds(self, patience: float = 1.0) -> float:
         return max(0.001, min(patience * self.timeout, self.ends_at - clock.now()))
 
-    def _headers(self, codec: Codec) -> dict[str, str]:
-        return {
-            "Content-Type": "application/json",
-            "User-Agent": f"sothstan/{__version__}",  # Cloudflare refuses urllib's own
-            **self.endpoint.sign(codec.headers(self.key)),
-            **self.headers,
-        }
-
     def list_models(self, api: str) -> list[str] | Attempt:
         """It is free, so it is neither charged nor paced."""
         self.check_open(clock.now())
-        codec = CODECS[api]
-        url = self.endpoint.url(api, codec.models)
+        url = self.direct.endpoint.url(api, CODECS[api].models)
         status = None
         try:
-            status, received, body = self.transport(url, self._headers(codec), b"", self._seconds())
-            names = read_models(status, received, read_body(body))
+            status, received, body = self.direct.get(url, api, self._seconds())
+            names = read_models(status, received, body)
         except Fault as fault:
             return Attempt(fault, status)
         return [self.redact.message(name, 200) for name in names]
@@ -155,43 +139,21 @@ class Line:
             self.budget.settle(charged, self.costs.likely(expected), failed=True)
 
     def _exchange(self, fitted: Fitted) -> Attempt:
-        shape, codec = fitted.shape, CODECS[fitted.shape.api]
-        url = self.endpoint.url(shape.api, codec.path(self.model, shape.stream))
-        body = json.dumps(codec.encode(fitted.on_the_wire, self.model, shape)).encode()
         at, started = datetime.now(timezone.utc).isoformat(timespec="seconds"), clock.now()
-        status: int | None = None
-        received: Mapping[str, str] = {}
-        outcome: Reply | Fault
-        try:
-            seconds = self._seconds(fitted.request.patience)
-            status, received, content = self.transport(url, self._headers(codec), body, seconds)
-            outcome = self._redacted(self._read(fitted, status, received, content))
-        except Fault as fault:
-            outcome = fault
-        own_id = outcome.reply_id if isinstance(outcome, Reply) else ""
+        sent = self.sender.send(fitted, self._seconds(fitted.request.patience))
+        outcome, first, own_id = sent.outcome, sent.first_token_at, ""
+        if isinstance(outcome, Reply):
+            outcome = self._redacted(outcome)
+            own_id = outcome.reply_id
         return Attempt(
             outcome,
-            status,
+            sent.status,
             at,
             round((clock.now() - started) * 1000),
-            dialects.gateway_of(received),
-            self.redact.message(dialects.request_id_of(received), 100) or own_id or None,
+            dialects.gateway_of(sent.headers),
+            self.redact.message(dialects.request_id_of(sent.headers), 100) or own_id or None,
+            None if first is None else round((first - started) * 1000),
         )
-
-    def _read(
-        self, fitted: Fitted, status: int, headers: Mapping[str, str], content: Body
-    ) -> Reply:
-        codec, longest = CODECS[fitted.shape.api], fitted.request.longest
-        cut_off: list[Reply] = []
-
-        def runs_away(body: bytes) -> bool:
-            reply = read_so_far(codec, body, self._join)
-            if reply and longest and len(reply.text) > longest:
-                cut_off.append(replace(reply, finish="length", output_tokens=None))
-            return bool(cut_off)
-
-        body = read_body(content, runs_away if longest and status == 200 else None)
-        return cut_off[0] if cut_off else read_reply(codec, status, headers, body, self._join)
 
     def _redacted(self, reply: Reply) -> Reply:
         return replace(

@@ -68,9 +68,9 @@ def gathered(signals: Iterable[Signal]) -> Signals:
     replies = [(BY_NAME[each.id.probe], each) for each in own if each.fault is None]
     traffic = Traffic(
         own,
-        plain=[each for probe, each in replies if probe.plain],
-        short=[each for probe, each in replies if probe.phase is not Phase.LONG],
-        bare=[each for probe, each in replies if probe.bare(each.id.key)],
+        plain=[each for probe, each in replies if probe.records.plain],
+        short=[each for probe, each in replies if probe.schedule.phase is not Phase.LONG],
+        bare=[each for probe, each in replies if probe.records.bare(each.id.key)],
     )
     return Signals(every, traffic)
 
@@ -82,7 +82,11 @@ _OF_BASELINES: WeakKeyDictionary[Baseline, Signals] = WeakKeyDictionary()
 def outdated_in(baseline: Baseline) -> list[Probe[object]]:
     """The probes whose record an earlier version made, and which cannot be compared with ours."""
     versions = baseline.probe_versions
-    return [probe for probe in PROBES if versions.get(probe.name, probe.version) < probe.version]
+    return [
+        probe
+        for probe in PROBES
+        if versions.get(probe.name, probe.records.version) < probe.records.version
+    ]
 
 
 def signals_of(baseline: Baseline | None) -> Signals:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -13,6 +13,7 @@ from ..identity.depths import DEPTHS
 from ..identity.interface import IdentityTest, Provisional, Sign
 from ..text import Text, join
 from ..types import (
+    Ability,
     Area,
     Baseline,
     Figures,
@@ -23,6 +24,7 @@ from ..types import (
     Run,
     Shift,
     Threshold,
+    Usage,
 )
 from .signals import Signals
 
@@ -83,6 +85,8 @@ class Setup:
     """Only this run's verdict needs the replies, so nothing is asked that could not change it."""
     streamed: bool = False
     """Whether requests are streamed unless they say otherwise."""
+    lacks_abilities: Collection[Ability] = ()
+    """What the sender cannot do."""
     only: Sequence[str] | None = None
     """The probes that the user named."""
     seed: int | None = None
@@ -96,7 +100,7 @@ class Setup:
     trials: int = 3
     context_tokens: int | None = None
 
-    def lacks(self, record: Sized) -> Text | None:
+    def needs_record(self, record: Sized) -> Text | None:
         """A reason to skip a probe that compares, if its record in the baseline is empty."""
         if not (self.baseline or self.samples):  # nor is anything kept for a later baseline
             return NO_BASELINE
@@ -174,11 +178,6 @@ class Section(NamedTuple):
     """Its line on a page, given whether baselines were used."""
 
 
-class Usage(NamedTuple):
-    input_tokens: float
-    output_tokens: float
-
-
 class Alarm(NamedTuple):
     """How one kind of a probe's alarms is put to a buyer."""
 
@@ -197,6 +196,55 @@ def number(figures: Figures, name: str) -> float:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """Whether a run takes a probe, and when its requests go out."""
+
+    priority: int = 0
+    """When the budget is short, the highest goes first."""
+    depths: Sequence[str] = ("standard", "deep")
+    phase: Phase = Phase.SIDE
+    needs: Collection[Ability] = (Ability.OWN_REQUEST,)
+    """What its requests ask of the sender."""
+    demanded: Callable[[Setup], bool] = lambda setup: False
+    """Whether it runs whatever the depth."""
+    skip: Callable[[Setup], Text | None] = lambda setup: None
+    """Why its requests would be wasted."""
+    after_swap: bool = False
+    """It is still worth its requests once the answers show a plain swap."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a probe takes, for the forecast and the default budget."""
+
+    usual: Callable[[Setup], int] | None = None
+    """How many requests it usually takes, if that is not its first batch."""
+    usual_output: int = 32
+    """The tokens that a reply usually takes, where its cap leaves twice as many."""
+    to_confirm: int = 0
+    """Further requests without which it could raise no alarm."""
+    extra_input: Callable[[Setup], int] = lambda setup: 0
+    extra_output: Callable[[Setup], int] = lambda setup: 0
+    """The tokens that it adds to the default budget."""
+
+
+@dataclass(frozen=True)
+class Records:
+    """How a probe's observations are stored, and what other probes may take from them."""
+
+    keys: str
+    """A pattern for its requests' keys, joined by slashes. Files are held to it."""
+    version: int = 1
+    """Raised when old and new observations stop being comparable."""
+    plain: bool = False
+    """Its requests carry no setting of their own, so they show how the questions are served."""
+    bare: Callable[[Key], bool] = lambda key: True
+    """Whether a request holds text alone: no tool or setting for which vendors add input tokens."""
+    keeps: Callable[[Observation], bool] = lambda observation: observation.fault is None
+    """Whether a resumed `collect` keeps an observation, or asks for it again."""
+
+
+@dataclass(frozen=True)
 class Probe(Generic[Reading]):
     name: str
     about: Text
@@ -209,37 +257,11 @@ class Probe(Generic[Reading]):
     """The reading's type is the probe's alone: others ask for it by that type."""
     judge: Callable[[Reading, Case], Judgement]
     """Called in every run, with an empty reading if nothing was asked."""
-    keys: str
-    """A pattern for its requests' keys, joined by slashes. Files are held to it."""
-    priority: int = 0
-    """When the budget is short, the highest goes first."""
-    depths: Sequence[str] = ("standard", "deep")
-    version: int = 1
-    """Raised when old and new observations stop being comparable."""
-    phase: Phase = Phase.SIDE
+    records: Records
+    schedule: Schedule = field(default_factory=Schedule)
+    cost: Cost = field(default_factory=Cost)
     alarms: Sequence[Alarm] = ()
     section: Section | None = None
-    demanded: Callable[[Setup], bool] = lambda setup: False
-    """Whether it runs whatever the depth."""
-    skip: Callable[[Setup], Text | None] = lambda setup: None
-    """Why its requests would be wasted."""
-    usual: Callable[[Setup], int] | None = None
-    """How many requests it usually takes, if that is not its first batch."""
-    usual_output: int = 32
-    """The tokens that a reply usually takes, where its cap leaves twice as many."""
-    to_confirm: int = 0
-    """Further requests without which it could raise no alarm."""
-    extra_input: Callable[[Setup], int] = lambda setup: 0
-    """Input tokens that it adds to the default budget."""
-    extra_output: Callable[[Setup], int] = lambda setup: 0
-    plain: bool = False
-    """Its requests carry no setting of their own, so they show how the questions are served."""
-    bare: Callable[[Key], bool] = lambda key: True
-    """Whether a request holds text alone: no tool or setting for which vendors add input tokens."""
-    after_swap: bool = False
-    """It is still worth its requests once the answers show a plain swap."""
-    keeps: Callable[[Observation], bool] = lambda observation: observation.fault is None
-    """Whether a resumed run keeps an observation, or asks for it again."""
 
     def usual_requests(self, setup: Setup) -> int:
-        return self.usual(setup) if self.usual else len(next(self.plan(setup, ()), ()))
+        return self.cost.usual(setup) if self.cost.usual else len(next(self.plan(setup, ()), ()))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 
 from ..catalog.prices import Price, list_price
-from ..probes.probe import Usage
 from ..text import Text, join
+from ..types import Usage
 from ..verdict import Verdict
 from ..verdict.report import BudgetRecord, Report
 from .alarms import raised
 
-CODING_REQUEST = Usage(20_000, 1_000)
+CODING_REQUEST = Usage(20_000, output=1_000)
 """An assumption: one turn of a coding agent, with its files and history."""
 
 
@@ -56,15 +56,15 @@ def of_markup(report: Report, verdict: Verdict) -> Text | None:
         return Text(
             "You pay by the request, so this costs you nothing.", "你是按次付费的，所以不会多花钱。"
         )
-    read, written = CODING_REQUEST
+    read, written = CODING_REQUEST.input, CODING_REQUEST.output
     request = Text(
         f"A typical coding request ({read:,} tokens in, {written:,} out)",
         f"一次典型的编程请求（输入 {read:,}、输出 {written:,} 个 token）",
     )
-    if price is None or not price.cost(1, *CODING_REQUEST):
-        more = f"{sum(billed) - sum(CODING_REQUEST):,.0f}"
+    if price is None or not price.cost(CODING_REQUEST):
+        more = f"{sum(filter(None, billed)) - sum(filter(None, CODING_REQUEST)):,.0f}"
         return Text(f"{request.en} is billed {more} more.", f"{request.zh}会被多计 {more} 个。")
-    fair, asked = price.cost(1, *CODING_REQUEST), price.cost(1, *billed)
+    fair, asked = price.cost(CODING_REQUEST), price.cost(billed)
     extra, share, at = price.show(asked - fair), f"{asked / fair - 1:.0%}", _at(price)
     return Text(
         f"{request.en} costs {extra} ({share}) more {at.en}.",
@@ -83,16 +83,16 @@ def tokens(requests: int, read: int, written: int) -> Text:
 def spent(budget: BudgetRecord, by_design: bool = False) -> Text:
     """A failed request may or may not be billed, so it is told apart, at its most."""
     price, failed = budget.price, budget.failed
-    answered = [used - lost for used, lost in zip(budget[:3], failed, strict=True)]
+    answered = budget.answered
     en, zh = tokens(*answered)
     parts = [Text(f"{en}.", f"{zh}。")] if answered[0] else []
     if price and parts:
-        cost, at = price.show(price.cost(*answered)), _at(price)
+        cost, at = price.show(budget.cost(*answered)), _at(price)
         parts = [Text(f"About {cost} {at.en}: {en}.", f"{at.zh}约 {cost}：{zh}。")]
     if count := failed[0]:
         more = Text(" more", "另有") if parts else Text(f" request{'s' * (count != 1)}", "共")
         most = Text("", "")
-        if price and (cost := price.show(price.cost(*failed))) != price.show(0):
+        if price and (cost := price.show(budget.cost(*failed))) != price.show(0):
             most = Text(f" (at most {cost} if billed)", f"（即使计费也不超过 {cost}）")
         fate = Text("failed or refused", "失败或被拒绝")
         if by_design:

@@ -24,7 +24,7 @@ def deciding(report: Report, verdict: Verdict) -> list[Observation]:
     """Those of each probe that raised an alarm, and those that told which model it is."""
     probes = {each.probe for each in raised(verdict)}
     if verdict.claim_mismatch or not probes:
-        probes |= {name for name, probe in BY_NAME.items() if probe.phase in IDENTIFYING}
+        probes |= {name for name, probe in BY_NAME.items() if probe.schedule.phase in IDENTIFYING}
     replies = [each for each in report.evidence.observations if each.fault is None]
     own = [
         each

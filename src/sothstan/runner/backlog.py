@@ -22,7 +22,7 @@ class Backlog:
     ) -> None:
         self._session, self._setup, self._planned = session, setup, planned
         self._counts = in_phase(probes, Phase.COUNTS)
-        self._probes = sorted(probes, key=lambda probe: -probe.priority)
+        self._probes = sorted(probes, key=lambda probe: -probe.schedule.priority)
         self._plans = {p.name: p.plan(setup, session.seen[p.name]) for p in self._probes}
         self._next: dict[str, list[Request]] = {}
 
@@ -42,7 +42,7 @@ class Backlog:
         for probe, batch in self._waiting():
             started = self._session.seen[probe.name]
             whole = len(batch) if started else max(len(batch), self._planned[probe.name])
-            if len(taken) < enough and whole + (0 if started else probe.to_confirm) <= room:
+            if len(taken) < enough and whole + (0 if started else probe.cost.to_confirm) <= room:
                 taken += self._next.pop(probe.name)
                 room -= whole
         return taken

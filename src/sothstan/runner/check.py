@@ -108,7 +108,10 @@ class Check(Job):
             return opening + sum(self.plan[probe.name] for probe in self._side)
 
         def worth(probe: Probe[object]) -> tuple[bool, int]:
-            return test.counts_first and probe.phase is Phase.COUNTS, probe.priority
+            return (
+                test.counts_first and probe.schedule.phase is Phase.COUNTS,
+                probe.schedule.priority,
+            )
 
         while self._side and not self._records and others() + test.least_requests(budget) > budget:
             self.drop([min(reversed(self._side), key=worth)], TOO_FEW_REQUESTS)
@@ -162,7 +165,7 @@ class Check(Job):
         if self.options.probes is None and self.test.plain_swap(session.observations):
             backlog.send_with(Round([], Beside.COUNTS))
             for waiting in backlogs:
-                self.skipped += waiting.keep_only(lambda probe: probe.after_swap, _DECIDED)
+                self.skipped += waiting.keep_only(lambda probe: probe.schedule.after_swap, _DECIDED)
         for waiting in backlogs:
             waiting.clear()
             self.skipped += waiting.crowded_out()
@@ -186,7 +189,7 @@ def probe_job(url: str, model: str, options: Options, cheaper: Sequence[str] = (
     check_range("cheaper", len(cheaper), 0, 8)
     if (options.request_model or model).strip() in cheaper:
         raise UsageError("--cheaper names the model under test.", "--cheaper 不能是被测模型自己。")
-    named = any(BY_NAME[name].phase is Phase.IDENTITY for name in options.probes or ())
+    named = any(BY_NAME[name].schedule.phase is Phase.IDENTITY for name in options.probes or ())
     wanted = cheaper or options.samples or options.questions or named
     samples = 0
     if wanted or not has_reference(model, options):

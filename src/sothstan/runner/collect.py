@@ -5,20 +5,22 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-from ..errors import ApiError, BudgetExceeded
+from ..errors import ApiError, BudgetExceeded, UsageError
 from ..identity.baselines.blocks import AnswerBlocks
 from ..identity.baselines.questions import prompts_for
 from ..identity.depths import DEPTHS
 from ..probes import BY_NAME, gathered, read
 from ..probes.probe import Phase
-from ..storage import chain
-from ..storage.journal import Journal
+from ..storage import chain, files
+from ..storage.evidence_log import EvidenceLog, read_log
 from ..text import Text
-from ..types import Baseline, Question, Shape, text_id
+from ..types import Baseline, Json, Question, text_id
+from ..verdict.report import Evidence
 from .job import Job, setup_for
+from .keeping import keep_on_disk
 from .options import Options, check_name, check_range
 from .selection import Probes, in_phase
 
@@ -48,37 +50,56 @@ class Collect(Job):
         self._identity = in_phase(self.probes, Phase.IDENTITY)
         options.refuse_key("--family", family)
         self._family = check_name("--family", family) if family else ""
-        self._journal: Journal | None = None
+        self._log: EvidenceLog | None = None
+        self._resumed: Evidence | None = None
 
     def _default_requests(self) -> int:
         return max(DEFAULT_REQUESTS, math.ceil(1.05 * self.plan.total()) + 25)
 
+    @property
+    def _settings(self) -> Json:
+        options = self.options
+        return {
+            "target": [self.url, self.model, self.client.model, options.api, options.stream],
+            "texts": [options.seed, options.adversarial, chain.digest(list(self.setup.prompts))],
+        }
+
     def keep_journal(self, path: Path, discard_other: bool) -> int:
         """Keep paid work in `path`, and take up what is there. Returns how much that is."""
-        options, setup = self.options, self.setup
-        settings = {
-            "target": [self.url, self.model, self.client.model, options.api, options.stream],
-            "texts": [options.seed, options.adversarial, chain.digest(list(setup.prompts))],
-        }
-        self._journal = Journal(path, settings, discard_other)
-        if state := self._journal.state:
-            self.date = state["date"]
-            self.setup = replace(setup, seed=state["seed"])
-        return len(self._journal.observations)
+        self._log = EvidenceLog(path)
+        if not path.exists():
+            return 0
+        sealed, resume = read_log(path)
+        if resume.get("settings") == self._settings:
+            files.mend_lines(path)
+            self._resumed = sealed.report.evidence
+            self.date, self.setup = self._resumed.run.date, replace(self.setup, seed=resume["seed"])
+            return len(self._resumed.observations)
+        if not discard_other:
+            raise UsageError(
+                f"{path} holds an interrupted run with other settings. Repeat that command to "
+                "resume it, or add --force to start again.",
+                f"{path} 保存着一次参数不同的未完成采集。重复原命令可继续，或加 --force 重新开始。",
+            )
+        files.keep_dated(path)
+        path.unlink()
+        return 0
 
     def _start(self) -> None:
-        journal = self._journal
-        resumed = Shape(**journal.state["shape"]) if journal and journal.state else None
-        if resumed:  # replies over two protocols would not be one baseline
-            self.options = replace(self.options, api=resumed.api)
-        self.open(resumed)
-        if journal:
-            # What failed by chance is left out, so that it is asked for again.
-            self.session.keep(o for o in journal.observations if BY_NAME[o.id.probe].keeps(o))
-            journal.begin(
-                {"date": self.date, "seed": self.setup.seed, "shape": asdict(self.client.shape)}
-            )
-            self.session.on_observation = lambda observation, place: journal.add(observation)
+        resume, resumed = {"settings": self._settings, "seed": self.setup.seed}, self._resumed
+        shape = resumed.run.shape if resumed else None
+        if shape:  # replies over two protocols would not be one baseline
+            self.options = replace(self.options, api=shape.api)
+        if self._log:
+            keep_on_disk(self, self._log, resume)
+        self.open(shape)
+        # What failed by chance is left out, so that it is asked for again.
+        opening = self.session.observations[0].id
+        self.session.keep(
+            each
+            for each in (resumed.observations if resumed else ())
+            if each.id != opening and BY_NAME[each.id.probe].records.keeps(each)
+        )
 
     def _fit_budget(self) -> None:
         """If the requests cost more than was allowed for, the questions keep half of the budget."""
@@ -89,7 +110,9 @@ class Collect(Job):
         if self.shortfall((self.plan - done).total()):
             room = self.budget.requests_left - max(self.budget.requests_left // 2, 1.1 * fewest)
             # Without the counts, no later check could rule out a hidden prompt.
-            for probe in sorted(self._side, key=lambda p: (p.phase.value, -p.priority)):
+            for probe in sorted(
+                self._side, key=lambda p: (p.schedule.phase.value, -p.schedule.priority)
+            ):
                 cost = max(0, self.plan[probe.name] - done[probe.name])
                 if cost > room and not done[probe.name]:
                     self.probes = [each for each in self.probes if each is not probe]
@@ -130,6 +153,13 @@ class Collect(Job):
         return any(each.fault is None for each in self.session.observations)
 
     def run(self) -> Baseline:
+        try:
+            return self._collect()
+        finally:
+            if self._log:
+                self._log.close()
+
+    def _collect(self) -> Baseline:
         self._start()
         self._fit_budget()
         needed = _ENOUGH * self.setup.samples
@@ -140,8 +170,8 @@ class Collect(Job):
             self._ask_questions()
             self.session.run_probes(in_phase(self.probes, Phase.DRESSED), self.setup)
         except ApiError as error:
-            if error.kind == "notice" and self._journal and not self._answered():
-                self._journal.path.unlink()
+            if error.kind == "notice" and self._log and not self._answered():
+                self._log.discard()
             raise
         except BudgetExceeded:
             if self.budget.short_of_tokens:
@@ -172,7 +202,7 @@ class Collect(Job):
                 if BY_NAME[each.id.probe] not in self._identity
             ),
             adversarial=self.setup.adversarial,
-            probe_versions={probe.name: probe.version for probe in self.probes},
+            probe_versions={probe.name: probe.records.version for probe in self.probes},
             thinking=round(sum(each.thought for each in answered) / len(answered), 3),
             tags=tuple(self.options.tags),
         )

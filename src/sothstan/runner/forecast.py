@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..catalog.prices import Price
 from ..http import Spend
 from ..probes import BY_NAME, opening_request
-from ..probes.probe import Phase, Probe, Setup, Usage
+from ..probes.probe import Phase, Probe, Setup
 from ..types import Request
 from .job import Job
 
@@ -51,20 +51,21 @@ def _input_tokens(request: Request) -> float:
 def _recorded_output(probe: Probe[object], setup: Setup) -> list[int]:
     """What the baseline's model wrote. Of the questions, only the dressed ones keep their usage."""
     seen = setup.baseline.observations if setup.baseline else ()
-    if probe.phase is Phase.IDENTITY:
-        alike = [each for each in seen if BY_NAME[each.id.probe].phase is Phase.DRESSED]
+    if probe.schedule.phase is Phase.IDENTITY:
+        alike = [each for each in seen if BY_NAME[each.id.probe].schedule.phase is Phase.DRESSED]
     else:
         alike = [each for each in seen if each.id.probe == probe.name]
     return [each.output_tokens for each in alike if each.output_tokens]
 
 
-def _a_request(probe: Probe[object], setup: Setup) -> Usage:
+def _a_request(probe: Probe[object], setup: Setup) -> tuple[float, float]:
+    """The input and output tokens of one of the probe's requests."""
     spare = replace(setup, rng=random.Random(0))  # so that the run's own draws stay as they are
     requests = next(probe.plan(spare, ()), None) or [opening_request(spare)]
     thought = [o.output_tokens or 0 for o in setup.claimed.traffic.plain if o.thought]
-    usual = [min(each.cap / 2, probe.usual_output) for each in requests]
+    usual = [min(each.cap / 2, probe.cost.usual_output) for each in requests]
     written = _recorded_output(probe, setup) or thought or usual
-    return Usage(fmean(map(_input_tokens, requests)), fmean(written))
+    return fmean(map(_input_tokens, requests)), fmean(written)
 
 
 def forecast(job: Job) -> Forecast:
@@ -73,24 +74,24 @@ def forecast(job: Job) -> Forecast:
     plan = Counter([opening_request(setup).id.probe]) | job.plan
     for name, planned in plan.items():
         probe = BY_NAME[name]
-        stops_early = probe.phase is Phase.IDENTITY and bool(setup.baseline or setup.peers)
+        stops_early = probe.schedule.phase is Phase.IDENTITY and bool(setup.baseline or setup.peers)
         count, each = planned * (_STOPS_AT if stops_early else 1), _a_request(probe, setup)
         requests += count
-        read += count * each.input_tokens + probe.extra_input(setup) / 4
-        written += count * each.output_tokens
+        read += count * each[0] + probe.cost.extra_input(setup) / 4
+        written += count * each[1]
     wanted = requests, read, written
     within = min(1, *(limit / max(amount, 1) for amount, limit in zip(wanted, most, strict=True)))
     price, allowed = job.price, job.most_cost
     if price and allowed:
-        within = min(within, allowed / (price.cost(*wanted) or allowed))
+        within = min(within, allowed / (Spend(*map(round, wanted)).cost(price) or allowed))
     usual = Spend(*(round(within * amount) for amount in wanted))
     seconds = usual.requests * _SECONDS_TO_START + usual.output_tokens / _TOKENS_A_SECOND
     seconds /= min(options.concurrency, max(1, usual.requests))
     seconds = max(seconds, 60 * usual.requests / options.rpm if options.rpm else 0)
     cost = None
     if price:
-        dearest = min(price.cost(*most), allowed or float("inf"))
-        cost = Cost(min(price.cost(*usual), dearest), dearest, price)
+        dearest = min(most.cost(price), allowed or float("inf"))
+        cost = Cost(min(usual.cost(price), dearest), dearest, price)
     return Forecast(usual, most, seconds, job.plan, cost, within < 1)
 
 

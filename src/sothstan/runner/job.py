@@ -60,8 +60,8 @@ class Job:
         self.plan = Counter({probe.name: probe.usual_requests(setup) for probe in self.probes})
         """The requests that each probe means to send, if none fails and nothing stops it early."""
         extra = Spend(
-            prompt_tokens=sum(probe.extra_input(setup) for probe in self.probes),
-            output_tokens=sum(probe.extra_output(setup) for probe in self.probes),
+            prompt_tokens=sum(probe.cost.extra_input(setup) for probe in self.probes),
+            output_tokens=sum(probe.cost.extra_output(setup) for probe in self.probes),
         )
         default = Spend.default_for(options.max_requests or self._default_requests()).plus(extra)
         read, written = options.max_prompt_tokens, options.max_output_tokens
@@ -86,7 +86,7 @@ class Job:
     def _limit_cost(self, most: float) -> None:
         price = self.price or Price()
         self.most_cost = most
-        self.budget.ceilings.append(Ceiling("--max-cost", most, lambda spend: price.cost(*spend)))
+        self.budget.ceilings.append(Ceiling("--max-cost", most, lambda spend: spend.cost(price)))
 
     def _default_requests(self) -> int:
         """The budget of requests, unless the user sets one."""

@@ -7,19 +7,19 @@ from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..storage.evidence_log import EvidenceLog
 from ..text import Text
-from ..types import Observation, Skip
+from ..types import Json, Observation, Skip
 from ..verdict.report import Report
 from .job import Job
 
 
-def keep_on_disk(job: Job, log: EvidenceLog) -> None:
+def keep_on_disk(job: Job, log: EvidenceLog, resume: Json | None = None) -> None:
     described = None
 
     def add(observation: Observation, place: int) -> None:
         nonlocal described
         if (settled := (job.client.shape, tuple(job.skipped))) != described:
             described = settled
-            log.describe(job.failure(Interrupted()).report)
+            log.describe(job.failure(Interrupted()).report, resume)
         log.add(place, observation, job.spending)
 
     job.session.on_observation = add
@@ -33,7 +33,7 @@ def take_up(job: Job, unfinished: Report) -> None:
     paid = {
         each.id: each
         for each in unfinished.evidence.observations
-        if BY_NAME[each.id.probe].phase in IDENTIFYING
+        if BY_NAME[each.id.probe].schedule.phase in IDENTIFYING
     }
     if paid:
         job.session.recalled = paid

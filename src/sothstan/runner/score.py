@@ -84,7 +84,7 @@ def _options(report: Report, pool: BaselinePool, lists: bool) -> Options:
 
 def score(sealed: Sealed, pool: BaselinePool, one_of_many: bool = False) -> Scored:
     report, evidence = sealed.report, sealed.report.evidence
-    phases = {BY_NAME[each.id.probe].phase for each in evidence.observations}
+    phases = {BY_NAME[each.id.probe].schedule.phase for each in evidence.observations}
     if report.error and phases.isdisjoint(IDENTIFYING):
         return Scored(
             sealed, Text("The run failed before any question.", "该次运行在提问之前就已失败。")

@@ -19,17 +19,19 @@ def skipping(probes: Iterable[Probe[object]], why: Text) -> list[Skip]:
 
 
 def in_phase(probes: Probes, *phases: Phase) -> Probes:
-    return [probe for probe in probes if probe.phase in phases]
+    return [probe for probe in probes if probe.schedule.phase in phases]
 
 
 def _why_not(probe: Probe[object], setup: Setup, depth: str) -> Text | None:
-    if not probe.demanded(setup):
+    if any(ability in setup.lacks_abilities for ability in probe.schedule.needs):
+        return Text("it needs requests that we write ourselves", "需要由本工具直接发送请求")
+    if not probe.schedule.demanded(setup):
         if setup.only is not None and probe.name not in setup.only:
             return Text("not among --probes", "不在 --probes 之内")
-        if setup.only is None and depth not in probe.depths:
-            needed = probe.depths[0]
+        if setup.only is None and depth not in probe.schedule.depths:
+            needed = probe.schedule.depths[0]
             return Text(f"it takes --depth {needed}", f"需要 --depth {needed}")
-    return probe.skip(setup)
+    return probe.schedule.skip(setup)
 
 
 def select(setup: Setup, depth: str) -> tuple[Probes, list[Skip]]:

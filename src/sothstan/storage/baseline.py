@@ -57,7 +57,7 @@ def from_json(document: Any, name: object) -> Baseline:
     except ValueError:
         raise invalid(name, "baseline", "date: no such day") from None
     for probe, version in checked["probe_versions"].items():
-        if probe not in BY_NAME or version > BY_NAME[probe].version:
+        if probe not in BY_NAME or version > BY_NAME[probe].records.version:
             raise invalid(name, "baseline", f"probe {probe[:40]!r} is from a newer sothstan")
     questions = tuple(
         Question(

@@ -42,21 +42,27 @@ class EvidenceLog:
             except OSError:
                 self._ended = True  # the last line may be torn, and must stay the last
 
-    def describe(self, report: Report) -> None:
+    def describe(self, report: Report, resume: Json | None = None) -> None:
         bare = replace(report, evidence=replace(report.evidence, observations=()), embedded=())
-        self._append({"unfinished": seal_report(bare).document})
+        self._append(
+            {"unfinished": seal_report(bare).document, **({"resume": resume} if resume else {})}
+        )
 
     def add(self, place: int, observation: Observation, budget: BudgetRecord) -> None:
         record = observation_to_json(observation)
         counts = [*budget[:6], *budget.failed]
         self._append({"place": place, "budget": counts, "observation": record})
 
-    def discard(self) -> None:
-        """A reply that comes in after this does not bring the file back."""
-        with self._lock, files.reporting(self.path, writing=True):
+    def close(self) -> None:
+        """A reply that comes in after this is not written."""
+        with self._lock:
             self._ended = True
             if self._file:
                 self._file.close()
+
+    def discard(self) -> None:
+        self.close()
+        with files.reporting(self.path, writing=True):
             self.path.unlink(missing_ok=True)
 
 
@@ -66,11 +72,19 @@ def is_evidence_log(path: files.PathLike) -> bool:
 
 def load_evidence_log(path: files.PathLike) -> Sealed:
     """The report of a run that failed at the moment of the log's last line."""
-    report, budget, arrived = None, None, {}
+    return read_log(path)[0]
+
+
+def read_log(path: files.PathLike) -> tuple[Sealed, Json]:
+    """That report, and what a resumed `collect` must keep to."""
+    report, budget, arrived, resume = None, None, {}, {}
     for line in files.whole_lines(path, MAX_REPORT_BYTES):
         record = validate(files.parse_json(line, path), "evidence", path)
         if "unfinished" in record:
-            report = open_report(record["unfinished"], path).report
+            report, resume = (
+                open_report(record["unfinished"], path).report,
+                record.get("resume", {}),
+            )
         elif record.keys() == {"place", "budget", "observation"}:
             observation = observation_from_json(record["observation"], path, "evidence")
             arrived[observation.id] = record["place"], observation
@@ -81,4 +95,4 @@ def load_evidence_log(path: files.PathLike) -> Sealed:
     observations = [each for _, each in sorted(arrived.values(), key=lambda pair: pair[0])]
     budget = (budget or report.evidence.budget)._replace(price=report.evidence.budget.price)
     evidence = replace(report.evidence, observations=observations, budget=budget)
-    return seal_report(replace(report, evidence=evidence))
+    return seal_report(replace(report, evidence=evidence)), resume

@@ -51,7 +51,7 @@ def _id_from_json(text: str, peer: int | None) -> RequestId | None:
     if earlier := re.fullmatch(r"peer/([0-9]{1,2})/(.*)", text):
         text, peer = f"questions/{earlier[2]}", int(earlier[1])
     probe, _, key = text.partition("/")
-    if probe not in BY_NAME or not re.fullmatch(BY_NAME[probe].keys, key):
+    if probe not in BY_NAME or not re.fullmatch(BY_NAME[probe].records.keys, key):
         return None
     return RequestId(probe, tuple(key.split("/")), peer)
 

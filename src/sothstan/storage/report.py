@@ -73,7 +73,7 @@ def _budget_to_json(budget: BudgetRecord) -> Json:
         **budget._asdict(),
         "failed": dict(zip(_SPENT, budget.failed, strict=True)),
         "price": price and asdict(price),
-        "cost": price and round(price.cost(*budget[:3]) - price.cost(*budget.failed), 8),
+        "cost": price and round(budget.cost(*budget.answered), 8),
     }
 
 

@@ -34,7 +34,7 @@ def _check_whole(baseline: Baseline) -> None:
 
 
 def _is_current(baseline: Baseline) -> bool:
-    return all(probe.phase is not Phase.IDENTITY for probe in outdated_in(baseline))
+    return all(probe.schedule.phase is not Phase.IDENTITY for probe in outdated_in(baseline))
 
 
 def _outdated(baseline: Baseline) -> list[Text]:

@@ -13,7 +13,7 @@ from ..identity.standing import ListEvidence, Standing
 from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text
-from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, VerdictLabel
+from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, Usage, VerdictLabel
 
 _PUBLISHED = sorted(Threshold.published.values(), key=lambda threshold: threshold.name)
 """All of them: by now every probe and both identity tests have been imported."""
@@ -66,6 +66,14 @@ class BudgetRecord(NamedTuple):
     """Of the requests and tokens used, those charged for attempts that gave no reply."""
     price: Price | None = None
 
+    @property
+    def answered(self) -> tuple[int, int, int]:
+        """The requests and tokens of the attempts that gave a reply."""
+        return self[0] - self.failed[0], self[1] - self.failed[1], self[2] - self.failed[2]
+
+    def cost(self, requests: int, read: int, written: int) -> float:
+        return self.price.cost(Usage.of(read, written), requests) if self.price else 0.0
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -112,7 +120,7 @@ class Report:
     def requests_covered(self) -> int:
         """How far into the run the model's identity was tested. A relay may switch after that."""
         own = [each for each in self.evidence.observations if each.id.peer is None]
-        tests = (BY_NAME[e.id.probe].phase in IDENTIFYING and bool(e.answer) for e in own)
+        tests = (BY_NAME[e.id.probe].schedule.phase in IDENTIFYING and bool(e.answer) for e in own)
         return max((place for place, test in enumerate(tests, 1) if test), default=0)
 
     @property

@@ -10,6 +10,7 @@ from .codec import (
     TIERS,
     Codec,
     Join,
+    as_cached,
     as_count,
     as_dict,
     as_dicts,
@@ -23,7 +24,7 @@ from .codec import (
     joined,
     not_a_reply,
     tool_call,
-    with_total,
+    with_usage,
     without_none,
 )
 from .faults import Fault
@@ -103,11 +104,6 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
         text=join(_content(part.get("content")) for part in parts),
         thinking=join(part.get("reasoning_content") or part.get("reasoning") for part in parts),
         finish=_FINISHES.get(finish, "stop"),
-        input_tokens=as_count(usage.get("prompt_tokens")),
-        output_tokens=as_count(usage.get("completion_tokens")),
-        thinking_tokens=as_count(
-            as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens")
-        ),
         model=first_text(bodies, "model"),
         reply_id=first_text(bodies, "id"),
         logprobs=as_logprobs(
@@ -121,10 +117,15 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
             for call in calls.values()
         ),
     )
-    cached = as_dict(usage.get("prompt_tokens_details")).get("cached_tokens")
-    cached = cached or usage.get("cache_read_input_tokens")
-    return with_total(
-        reply, usage.get("total_tokens"), cached, usage.get("cache_creation_input_tokens")
+    details = as_dict(usage.get("prompt_tokens_details"))
+    return with_usage(
+        reply,
+        as_count(usage.get("prompt_tokens")),
+        as_count(usage.get("completion_tokens")),
+        as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens"),
+        usage.get("total_tokens"),
+        as_cached(details.get("cached_tokens"), usage.get("cache_read_input_tokens")),
+        as_cached(usage.get("cache_creation_input_tokens")),
     )
 
 

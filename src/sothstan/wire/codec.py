@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..types import Json, Reply, Request, Shape, Tool, ToolCall, ToolUse
+from ..types import Json, Reply, Request, Shape, Tool, ToolCall, ToolUse, Usage
 from .faults import Fault, classify
 
 TIERS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -118,19 +118,27 @@ def as_count(*values: Any) -> int | None:
     return total or None
 
 
-def with_total(reply: Reply, total: Any, *cached: Any) -> Reply:
-    """Some servers count thinking, or cached input, in the total alone. It is still billed."""
-    read, written, thought = reply.input_tokens, reply.output_tokens or 0, reply.thinking_tokens
-    rest = (as_count(total) or 0) - read - written if read else 0
+def as_cached(*values: Any) -> int | None:
+    """The first cache count that is given. Here a 0 is known: it says that nothing was cached."""
+    return next(filter(None, map(as_count, values)), 0 if 0 in values else None)
+
+
+def with_usage(
+    reply: Reply, read: int | None, written: int | None, thought: Any, total: Any, *cached: Any
+) -> Reply:
+    """`cached` are the cache's reads and writes, which `read` should include. Some servers count
+    those, or thinking, in the `total` alone. They are still billed."""
+    thought, output = as_count(thought), written or 0
+    rest = (as_count(total) or 0) - read - output if read else 0
     if read and rest > 0 and rest != thought and rest == as_count(*cached):
-        reply, rest = replace(reply, input_tokens=read + rest), 0
+        read, rest = read + rest, 0
     if rest > _ROUNDING:
-        if written or not (reply.text or reply.tool_calls):
+        if output or not (reply.text or reply.tool_calls):
             thought = max(thought or 0, rest)
-        return replace(reply, output_tokens=written + rest, thinking_tokens=thought)
-    if thought and thought > written:
-        return replace(reply, output_tokens=written + thought)
-    return reply
+        written = output + rest
+    elif thought and thought > output:
+        written = output + thought
+    return replace(reply, usage=Usage.of(read, written, thought, *cached))
 
 
 def as_logprobs(entries: Iterable[Json], name: str = "logprob") -> tuple[float, ...]:

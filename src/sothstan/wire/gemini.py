@@ -10,6 +10,7 @@ from .codec import (
     TIERS,
     Codec,
     Join,
+    as_cached,
     as_count,
     as_dict,
     as_dicts,
@@ -22,7 +23,7 @@ from .codec import (
     joined,
     not_a_reply,
     tool_call,
-    with_total,
+    with_usage,
     without_none,
 )
 from .faults import Fault
@@ -91,16 +92,20 @@ def _fold(bodies: list[Json], join: Join, streamed: bool = True) -> Reply:
         text=join(part.get("text") for part in parts if not part.get("thought")),
         thinking=join(part.get("text") for part in parts if part.get("thought")),
         finish=_FINISHES.get(reasons[-1], "filter") if reasons else "stop",
-        input_tokens=as_count(usage.get("promptTokenCount")),
-        output_tokens=as_count(usage.get("candidatesTokenCount"), usage.get("thoughtsTokenCount")),
-        thinking_tokens=as_count(usage.get("thoughtsTokenCount")),
         model=first_text(bodies, "modelVersion"),
         reply_id=first_text(bodies, "responseId"),
         logprobs=as_logprobs((e for each in chosen for e in as_dicts(each)), "logProbability"),
         choices=max(1, *(len(as_dicts(body.get("candidates"))) for body in bodies)),
         tool_calls=tuple(tool_call(call.get("name"), call.get("args")) for call in calls),
     )
-    return with_total(reply, usage.get("totalTokenCount"), usage.get("cachedContentTokenCount"))
+    return with_usage(
+        reply,
+        as_count(usage.get("promptTokenCount")),
+        as_count(usage.get("candidatesTokenCount"), usage.get("thoughtsTokenCount")),
+        usage.get("thoughtsTokenCount"),
+        usage.get("totalTokenCount"),
+        as_cached(usage.get("cachedContentTokenCount")),
+    )
 
 
 CODEC = Codec(

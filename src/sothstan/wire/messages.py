@@ -9,6 +9,7 @@ from .codec import (
     TIERS,
     Codec,
     Join,
+    as_cached,
     as_count,
     as_dict,
     as_dicts,
@@ -18,7 +19,7 @@ from .codec import (
     joined,
     not_a_reply,
     tool_call,
-    with_total,
+    with_usage,
     without_none,
 )
 from .faults import Fault
@@ -72,11 +73,6 @@ def _decode(body: Json) -> Reply:
         text=joined(block.get("text") for block in blocks),
         thinking=joined(block.get("thinking") for block in blocks),
         finish=_FINISHES.get(as_text(body.get("stop_reason")), "stop"),
-        input_tokens=as_count(*(usage.get(name) for name in _INPUT_FIELDS)),
-        output_tokens=as_count(usage.get("output_tokens")),
-        thinking_tokens=as_count(
-            as_dict(usage.get("output_tokens_details")).get("thinking_tokens")
-        ),
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
         tool_calls=tuple(
@@ -85,7 +81,14 @@ def _decode(body: Json) -> Reply:
             if block.get("type") == "tool_use"
         ),
     )
-    return with_total(reply, usage.get("total_tokens"))  # only gateways add a total
+    return with_usage(
+        reply,
+        as_count(*(usage.get(name) for name in _INPUT_FIELDS)),
+        as_count(usage.get("output_tokens")),
+        as_dict(usage.get("output_tokens_details")).get("thinking_tokens"),
+        usage.get("total_tokens"),  # only gateways add a total
+        *(as_cached(usage.get(name)) for name in _INPUT_FIELDS[1:]),
+    )
 
 
 def _decode_stream(events: list[Json], join: Join) -> Reply:

@@ -11,6 +11,7 @@ from .codec import (
     TIERS,
     Codec,
     Join,
+    as_cached,
     as_count,
     as_dict,
     as_dicts,
@@ -23,7 +24,7 @@ from .codec import (
     message,
     not_a_reply,
     tool_call,
-    with_total,
+    with_usage,
     without_none,
 )
 from .faults import Fault
@@ -82,18 +83,19 @@ def _decode(body: Json, streamed_text: str = "") -> Reply:
         text=joined(part.get("text") for part in written) or streamed_text,
         thinking=joined(part.get("text") for part in thoughts),
         finish=finish,
-        input_tokens=as_count(usage.get("input_tokens")),
-        output_tokens=as_count(usage.get("output_tokens")),
-        thinking_tokens=as_count(
-            as_dict(usage.get("output_tokens_details")).get("reasoning_tokens")
-        ),
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
         logprobs=as_logprobs(entry for part in written for entry in as_dicts(part.get("logprobs"))),
         tool_calls=tuple(tool_call(call.get("name"), call.get("arguments")) for call in calls),
     )
-    cached = as_dict(usage.get("input_tokens_details")).get("cached_tokens")
-    return with_total(reply, usage.get("total_tokens"), cached)
+    return with_usage(
+        reply,
+        as_count(usage.get("input_tokens")),
+        as_count(usage.get("output_tokens")),
+        as_dict(usage.get("output_tokens_details")).get("reasoning_tokens"),
+        usage.get("total_tokens"),
+        as_cached(as_dict(usage.get("input_tokens_details")).get("cached_tokens")),
+    )
 
 
 def _decode_stream(events: list[Json], join: Join) -> Reply:

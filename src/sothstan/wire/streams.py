@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -73,3 +74,13 @@ class Stitcher:
             again = len(text) >= _WHOLE_AGAIN and piece.startswith(text) and not _loops(text)
             text = piece if again else text + piece
         return joined([text])
+
+
+_TOKEN = re.compile(
+    rb'"(content|text|delta|thinking|reasoning|reasoning_content|partial_json|arguments)": ?"[^"]'
+)
+
+
+def holds_a_token(piece: bytes) -> bool:
+    """Whether a piece of a stream, in any protocol, carries something that the model wrote."""
+    return bool(_TOKEN.search(piece))

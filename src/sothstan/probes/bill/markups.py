@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from statistics import median
 
 from ...text import Text, join
-from ...types import Figures, Finding, Observation
-from ..probe import Alarm, Case, Usage, number
+from ...types import Figures, Finding, Observation, Usage
+from ..probe import Alarm, Case, number
 from ..signals import Traffic
 from .counting import Counting, TokenCounts
 from .curves import ANY_TOKENIZER, MARKUP
@@ -123,9 +123,9 @@ def _gist(figures: Figures) -> Text:
 
 
 def _marked_up(figures: Figures, true: Usage) -> Usage:
-    return Usage(
-        true.input_tokens * (1 + number(figures, "input_markup")),
-        true.output_tokens * (1 + number(figures, "output_markup")),
+    return Usage.of(
+        round((true.input or 0) * (1 + number(figures, "input_markup"))),
+        round((true.output or 0) * (1 + number(figures, "output_markup"))),
     )
 
 

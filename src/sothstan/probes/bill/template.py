@@ -20,6 +20,7 @@ from ...types import (
     RequestId,
     Shift,
     Threshold,
+    Usage,
     text_id,
 )
 from ..probe import (
@@ -32,9 +33,10 @@ from ..probe import (
     Phase,
     Plan,
     Probe,
+    Records,
+    Schedule,
     Seen,
     Setup,
-    Usage,
     number,
 )
 from .overcounts import Overcounts, least_added, overcounts
@@ -222,7 +224,7 @@ def _padded(figures: Figures, true: Usage) -> Usage:
     shapes = figures.get("shapes")
     at_random = isinstance(shapes, list | tuple) and _AT_RANDOM in shapes
     share = (at_random and number(figures, "share")) or 1
-    return Usage(true.input_tokens + share * number(figures, "tokens"), true.output_tokens)
+    return Usage.of((true.input or 0) + round(share * number(figures, "tokens")), true.output)
 
 
 def _gist(figures: Figures) -> Text:
@@ -256,9 +258,7 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z_]{1,20}(/[0-9a-f]{10})?",
-    priority=50,
-    depths=EVERY_DEPTH,
-    phase=Phase.COUNTS,
+    records=Records(keys=r"[a-z_]{1,20}(/[0-9a-f]{10})?"),
+    schedule=Schedule(priority=50, depths=EVERY_DEPTH, phase=Phase.COUNTS),
     alarms=(_PADDED,),
 )

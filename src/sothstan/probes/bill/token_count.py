@@ -17,10 +17,13 @@ from ..probe import (
     SMALL_CAP,
     Alarm,
     Case,
+    Cost,
     Judgement,
     Phase,
     Plan,
     Probe,
+    Records,
+    Schedule,
     Section,
     Seen,
     Setup,
@@ -56,7 +59,7 @@ def _skip(setup: Setup) -> Text | None:
     expected = tokenizers_of(setup.model)
     if setup.brief and setup.verdict_only and not baseline and expected and not expected.allowed:
         return Text("this model's tokenizer is not public", "这个模型的分词器没有公开")
-    return setup.lacks(setup.claimed.of(TokenCounts).counts) if setup.baseline else None
+    return setup.needs_record(setup.claimed.of(TokenCounts).counts) if setup.baseline else None
 
 
 def _strays(ours: TokenCounts, theirs: TokenCounts) -> bool:
@@ -216,13 +219,9 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?",
-    priority=125,
-    depths=EVERY_DEPTH,
-    phase=Phase.COUNTS,
+    records=Records(keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?", plain=True),
+    schedule=Schedule(priority=125, depths=EVERY_DEPTH, phase=Phase.COUNTS, skip=_skip),
+    cost=Cost(usual=_usual),
     section=Section("tokenizer", _describe),
-    skip=_skip,
-    usual=_usual,
-    plain=True,
     alarms=(_OTHER_TOKENIZER, INFLATED),
 )

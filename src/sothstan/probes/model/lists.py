@@ -8,7 +8,19 @@ from ...identity.interface import RunState
 from ...identity.references.asking import PROBE_NAME, WITH_TOOLS
 from ...text import Text
 from ...types import Area
-from ..probe import EVERY_DEPTH, Case, Judgement, Phase, Plan, Probe, Seen, Setup
+from ..probe import (
+    EVERY_DEPTH,
+    Case,
+    Cost,
+    Judgement,
+    Phase,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 _NO_REFERENCES = Text("references are not used", "未使用参考数据")
 
@@ -40,12 +52,11 @@ PROBE = Probe(
     _plan,
     lambda seen: ListCount(len(seen)),
     _judge,
-    keys=r"[0-9]{1,4}(/long|/tools)?",
-    depths=EVERY_DEPTH,
-    phase=Phase.LISTS,
-    skip=_skip,
-    bare=lambda key: WITH_TOOLS not in key,
-    usual=lambda setup: 0,
-    usual_output=800,
-    extra_output=lambda setup: setup.identity.most_output,
+    records=Records(keys=r"[0-9]{1,4}(/long|/tools)?", bare=lambda key: WITH_TOOLS not in key),
+    schedule=Schedule(depths=EVERY_DEPTH, phase=Phase.LISTS, skip=_skip),
+    cost=Cost(
+        usual=lambda setup: 0,
+        usual_output=800,
+        extra_output=lambda setup: setup.identity.most_output,
+    ),
 )

@@ -22,9 +22,12 @@ from ..probe import (
     TOO_FEW_REPLIES,
     Alarm,
     Case,
+    Cost,
     Judgement,
     Plan,
     Probe,
+    Records,
+    Schedule,
     Seen,
     Setup,
 )
@@ -216,9 +219,11 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[0-9a-f]{10}/[0-9]",
-    priority=120,
-    skip=lambda setup: setup.lacks(setup.claimed.of(Continuations).by_prompt),
-    to_confirm=_REPEATS,
+    records=Records(keys=r"[0-9a-f]{10}/[0-9]"),
+    schedule=Schedule(
+        priority=120,
+        skip=lambda setup: setup.needs_record(setup.claimed.of(Continuations).by_prompt),
+    ),
+    cost=Cost(to_confirm=_REPEATS),
     alarms=(_COARSER,),
 )

@@ -14,7 +14,18 @@ from ...identity.interface import Sign
 from ...stats import fisher_tail, log_e_value
 from ...text import Text
 from ...types import Answer, Area, Baseline, Reply, Request, RequestId, Shift, Threshold
-from ..probe import NO_RECORD, TOO_FEW_REPLIES, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    NO_RECORD,
+    TOO_FEW_REPLIES,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 NAME = "reasoning"
 ALPHA = Threshold("alpha_reasoning", 0.0005, "The reasoning probe's part of alpha")
@@ -149,8 +160,8 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[0-9]{1,3}",
-    priority=30,
-    skip=lambda setup: setup.lacks(setup.claimed.of(Traits).by_reply),
-    plain=True,
+    records=Records(keys=r"[0-9]{1,3}", plain=True),
+    schedule=Schedule(
+        priority=30, skip=lambda setup: setup.needs_record(setup.claimed.of(Traits).by_reply)
+    ),
 )

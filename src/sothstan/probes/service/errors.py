@@ -9,7 +9,19 @@ from typing import NamedTuple
 
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId, text_id
-from ..probe import NO_RECORD, SMALL_CAP, TOO_FEW_REPLIES, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    NO_RECORD,
+    SMALL_CAP,
+    TOO_FEW_REPLIES,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 NAME = "errors"
 _REQUEST_ID = re.compile(r"\(?request[ _-]?id\b[^)]*\)?|\S*\d\S*", re.IGNORECASE)
@@ -66,8 +78,8 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z_]{1,40}",
-    priority=10,
-    skip=lambda setup: setup.lacks(setup.claimed.of(Refusals).by_request),
-    keeps=lambda observation: True,
+    records=Records(keys=r"[a-z_]{1,40}", keeps=lambda observation: True),
+    schedule=Schedule(
+        priority=10, skip=lambda setup: setup.needs_record(setup.claimed.of(Refusals).by_request)
+    ),
 )

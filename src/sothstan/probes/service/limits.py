@@ -9,7 +9,18 @@ from ...identity.baselines.words import words
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
 from ..model.precision import Continuations
-from ..probe import SMALL_CAP, TOO_FEW_REPLIES, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    SMALL_CAP,
+    TOO_FEW_REPLIES,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 NAME = "limits"
 # Longer than the cap in any tokenizer, yet cheap if the cap is ignored.
@@ -75,7 +86,6 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z_]{1,40}",
-    priority=20,
-    bare=lambda key: key != ("n",),
+    records=Records(keys=r"[a-z_]{1,40}", bare=lambda key: key != ("n",)),
+    schedule=Schedule(priority=20),
 )

@@ -7,7 +7,18 @@ from typing import NamedTuple
 from ...identity.interface import Sign
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
-from ..probe import TOO_FEW_REPLIES, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    TOO_FEW_REPLIES,
+    Case,
+    Cost,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 NAME = "cache"
 _PROMPT = "Invent a name for a small cafe and a one-line slogan for it."
@@ -75,7 +86,7 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[0-9]{1,2}",
-    priority=110,
-    usual=_askings,
+    records=Records(keys=r"[0-9]{1,2}"),
+    schedule=Schedule(priority=110),
+    cost=Cost(usual=_askings),
 )

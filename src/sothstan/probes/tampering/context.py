@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ...text import Text
 from ...types import Answer, Area, Finding, Reply, Request, RequestId
-from ..probe import Alarm, Case, Judgement, Phase, Plan, Probe, Seen, Setup
+from ..probe import Alarm, Case, Cost, Judgement, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "context"
 DEFAULT_WINDOW = 32_000
@@ -151,13 +151,18 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[0-9]{1,8}/[0-9]",
-    priority=70,
-    depths=("deep",),
-    phase=Phase.LONG,
-    demanded=lambda setup: setup.context_tokens is not None and setup.only is None,
-    usual=lambda setup: 1 + int(math.log(_window(setup) / _SMALLEST, _GROWTH)),
-    # Long prompts are estimated generously before sending, and may be sent twice.
-    extra_input=lambda setup: 6 * _window(setup),
+    records=Records(keys=r"[0-9]{1,8}/[0-9]"),
+    schedule=Schedule(
+        priority=70,
+        depths=("deep",),
+        phase=Phase.LONG,
+        demanded=lambda setup: setup.context_tokens is not None and setup.only is None,
+    ),
+    cost=Cost(
+        usual=lambda setup: (
+            1 + int(math.log(_window(setup) / _SMALLEST, _GROWTH))
+        ),  # Long prompts are estimated generously before sending, and may be sent twice.
+        extra_input=lambda setup: 6 * _window(setup),
+    ),
     alarms=(_TRUNCATED,),
 )

@@ -8,7 +8,18 @@ from typing import NamedTuple
 from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
-from ..probe import TOO_FEW_REPLIES, Alarm, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    TOO_FEW_REPLIES,
+    Alarm,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 from .effort_numbers import EFFORT_PREAMBLE, NUMBER_CAP, number, number_of
 
 NAME = "integrity"
@@ -79,7 +90,7 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z]{1,20}/[0-9]{1,4}",
-    priority=90,
+    records=Records(keys=r"[a-z]{1,20}/[0-9]{1,4}"),
+    schedule=Schedule(priority=90),
     alarms=(_REWRITTEN,),
 )

@@ -17,7 +17,18 @@ from ...text import Text
 from ...types import Area, Figures, Finding, Request, RequestId
 from ...wire.codec import TIERS
 from ...wire.dialects import is_gpt
-from ..probe import Alarm, Case, Judgement, Plan, Probe, Section, Seen, Setup
+from ..probe import (
+    Alarm,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Section,
+    Seen,
+    Setup,
+)
 from ..signals import Signals
 from .effort_numbers import EFFORT_WORDINGS, NUMBER_CAP, number, number_of, steady_numbers
 
@@ -226,12 +237,13 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=rf"({'|'.join(TIERS)})/[0-9]/[0-9]{{1,2}}",
-    priority=100,
+    records=Records(keys=rf"({'|'.join(TIERS)})/[0-9]/[0-9]{{1,2}}", bare=lambda key: False),
+    schedule=Schedule(
+        priority=100,
+        demanded=lambda setup: setup.collecting and bool(setup.effort_tiers),
+        skip=_skip,
+        after_swap=True,
+    ),
     section=Section("juice", _describe),
-    demanded=lambda setup: setup.collecting and bool(setup.effort_tiers),
-    skip=_skip,
-    after_swap=True,
-    bare=lambda key: False,
     alarms=(_LOWERED, _ANOTHERS),
 )

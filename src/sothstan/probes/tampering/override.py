@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Key, Request, RequestId
-from ..probe import Alarm, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import Alarm, Case, Judgement, Plan, Probe, Records, Schedule, Seen, Setup
 from .effort_numbers import EFFORT_WORDINGS, NUMBER_CAP, number, number_of, steady_numbers
 from .juice import EffortNumbers
 
@@ -100,7 +100,7 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z]{1,20}(/[0-9])?",
-    priority=80,
+    records=Records(keys=r"[a-z]{1,20}(/[0-9])?"),
+    schedule=Schedule(priority=80),
     alarms=(_OVERRIDDEN,),
 )

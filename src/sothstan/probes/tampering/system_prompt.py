@@ -25,6 +25,8 @@ from ..probe import (
     Judgement,
     Plan,
     Probe,
+    Records,
+    Schedule,
     Seen,
     Setup,
 )
@@ -159,7 +161,7 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"(system|control)/[0-9]",
-    priority=128,
+    records=Records(keys=r"(system|control)/[0-9]"),
+    schedule=Schedule(priority=128),
     alarms=(_DROPPED,),
 )

@@ -28,7 +28,19 @@ from ...types import (
     ToolCall,
     ToolUse,
 )
-from ..probe import FAULT_CHANCE, TOO_FEW_REPLIES, Alarm, Case, Judgement, Plan, Probe, Seen, Setup
+from ..probe import (
+    FAULT_CHANCE,
+    TOO_FEW_REPLIES,
+    Alarm,
+    Case,
+    Judgement,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+)
 
 NAME = "tools"
 _TOOL = Tool(
@@ -208,11 +220,12 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    keys=r"[a-z0-9_/]{1,40}",
-    priority=127,
+    records=Records(keys=r"[a-z0-9_/]{1,40}", bare=lambda key: key[0] in _CONTROLS),
+    schedule=Schedule(
+        priority=127,
+        # A later check may be deeper, and a baseline best shows what the model can do.
+        demanded=lambda setup: setup.collecting and setup.only is None,
+        skip=_skip,
+    ),
     alarms=(_BROKEN,),
-    # A later check may be deeper, and a baseline is the best witness to what the model can do.
-    demanded=lambda setup: setup.collecting and setup.only is None,
-    skip=_skip,
-    bare=lambda key: key[0] in _CONTROLS,
 )

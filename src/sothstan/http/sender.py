@@ -1,0 +1,105 @@
+"""A sender turns a request into a reply. The budget, the pace and redaction stand outside it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+from .._version import __version__
+from ..types import Ability, Reply
+from ..wire import CODECS, read_reply, read_so_far
+from ..wire.codec import Codec
+from ..wire.faults import Fault
+from ..wire.quirks import Fitted
+from ..wire.streams import Stitcher, holds_a_token
+from ..wire.urls import Endpoint
+from . import clock
+from .transport import Body, Response, Transport, read_body
+
+
+class Exchange(NamedTuple):
+    """A failure is returned, so that no traceback chains to text that holds the key."""
+
+    outcome: Reply | Fault
+    status: int | None = None
+    headers: Mapping[str, str] = {}
+    first_token_at: float | None = None
+    """By `clock.now`, if the reply was streamed."""
+
+
+class Sender(Protocol):
+    @property
+    def lacks(self) -> Collection[Ability]:
+        """What it cannot do. A probe that needs any of it is left out."""
+
+    def send(self, fitted: Fitted, seconds: float) -> Exchange: ...
+
+
+def read_response(fitted: Fitted, response: Response, join: Stitcher) -> Exchange:
+    """Read a response as it arrives, and hang up on one that runs past the request's `longest`."""
+    (status, headers, content), longest = response, fitted.request.longest
+    codec = CODECS[fitted.shape.api]
+    cut_off: list[Reply] = []
+    first_token: list[float] = []
+
+    def runs_away(body: bytes) -> bool:
+        reply = read_so_far(codec, body, join)
+        if reply and longest and len(reply.text) > longest:
+            cut_off.append(replace(reply, finish="length", usage=reply.usage._replace(output=None)))
+        return bool(cut_off)
+
+    def timed(pieces: Iterator[bytes]) -> Iterator[bytes]:
+        with closing(pieces) if isinstance(pieces, Generator) else nullcontext():
+            for piece in pieces:
+                if not first_token and holds_a_token(piece):
+                    first_token.append(clock.now())
+                yield piece
+
+    arriving: Body = content
+    if fitted.shape.stream and not isinstance(content, bytes):
+        arriving = timed(iter(content))
+    try:
+        body = read_body(arriving, runs_away if longest and status == 200 else None)
+        reply = cut_off[0] if cut_off else read_reply(codec, status, headers, body, join)
+    except Fault as fault:
+        return Exchange(fault, status, headers)
+    return Exchange(reply, status, headers, next(iter(first_token), None))
+
+
+@dataclass(eq=False)
+class HttpSender:
+    """Writes each request itself."""
+
+    endpoint: Endpoint
+    model: str
+    key: str | None = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    transport: Transport
+    lacks: Collection[Ability] = ()
+    _join: Stitcher = field(default_factory=Stitcher)
+
+    def _headers(self, codec: Codec) -> dict[str, str]:
+        return {
+            "Content-Type": "application/json",
+            "User-Agent": f"sothstan/{__version__}",  # Cloudflare refuses urllib's own
+            **self.endpoint.sign(codec.headers(self.key)),
+            **self.headers,
+        }
+
+    def get(self, url: str, api: str, seconds: float) -> tuple[int, Mapping[str, str], bytes]:
+        """A GET that is signed as this protocol's requests are. Raises `Fault`."""
+        status, received, body = self.transport(url, self._headers(CODECS[api]), b"", seconds)
+        return status, received, read_body(body)
+
+    def send(self, fitted: Fitted, seconds: float) -> Exchange:
+        shape, codec = fitted.shape, CODECS[fitted.shape.api]
+        url = self.endpoint.url(shape.api, codec.path(self.model, shape.stream))
+        body = json.dumps(codec.encode(fitted.on_the_wire, self.model, shape)).encode()
+        try:
+            response = self.transport(url, self._headers(codec), body, seconds)
+        except Fault as fault:
+            return Exchange(fault)
+        return read_response(fitted, response, self._join)
