@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import random
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ from sothstan.storage.registry import references_from_json
 from sothstan.text import printable
 
 CATALOG = Path(__file__).parent.parent / "src/sothstan/catalog"
+PINNED = CATALOG.parents[2] / "tests/identity/references/pinned_scores.json"
 CREDIT = "the Dubias project (github.com/Ikaleio/dubias), which builds on ModelTrace (xqy2006)"
 
 
@@ -43,6 +45,17 @@ def save(document: dict[str, object], path: Path) -> References:
     references = references_from_json(document, path)
     files.write_text(path, _lines(document) + "\n")
     return references
+
+
+def pinned_scores(references: References) -> dict[str, list[float]]:
+    """Each model's fit and gap in a few seeded lists. A test holds the built-in file to them."""
+    rng = random.Random(0)
+    lists = [tuple(1 + int(355 * rng.random()) for _ in range(length)) for length in (100, 300)]
+    scores = [references.score(numbers) for numbers in lists]
+    return {
+        model.name: [round(each[at], 3) for one in scores for each in (one.fits, one.gaps)]
+        for at, model in enumerate(references.models)
+    }
 
 
 def _check_target(path: Path) -> None:
@@ -73,6 +86,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         references = save(fit(read_recordings(args.recordings), source, licence), out)
     except (DataError, SothstanError) as error:
         sys.exit(printable(str(error)))
+    if args.built_in:
+        files.write_text(PINNED, _lines(pinned_scores(references)) + "\n")
     print(f"{out}: {len(references.models)} models, digest {references.digest[:12]}")
     for model in references.models:
         if model.twins:

@@ -23,7 +23,7 @@ from sothstan.catalog.names import read_name
 from sothstan.errors import SothstanError
 from sothstan.http import Budget, Spend
 from sothstan.http.secrets import key_from_environment
-from sothstan.identity.references.asking import WORDINGS, prompt_of
+from sothstan.identity.references.asking import WORDINGS, prompt_of, request_for
 from sothstan.identity.references.references import built_in
 from sothstan.identity.references.screening import NumberList, screen
 from sothstan.probes import opening_request
@@ -78,7 +78,7 @@ def record(args: argparse.Namespace, options: Options) -> int:
             break
         condition = list(CONDITIONS)[len(own) % len(CONDITIONS)]
         prompt, asked = prompt_of(CONDITIONS[condition], options.rng)
-        session.send([lists.request_for(index, prompt, asked, args.stream)])
+        session.send([request_for(index, prompt, asked, args.stream)])
         if "effort" in session.observations[-1].dropped:
             sys.exit(f"The endpoint refuses --effort {args.effort}.")
         earlier = [NumberList(tuple(each["numbers"])) for each in own]

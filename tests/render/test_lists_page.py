@@ -63,7 +63,7 @@ def test_the_first_lines_give_the_finding_and_its_limits(case, said, misses):
 def test_only_the_built_in_references_are_called_a_third_partys():
     report = report_of("swapped")
     assert "not the built-in ones" in caveats(report)[0].en
-    verdict = replace(report.verdict, identity=replace(report.identity, source=built_in().source))
+    verdict = replace(report.verdict, identity=replace(report.identity, references=built_in().used))
     (said,) = caveats(replace(report, verdict=verdict))
     assert said.en.startswith("This rests on a third party's recordings of coral (")
 

@@ -103,7 +103,7 @@ def test_twins_are_never_a_pass():
     ],
 )
 def test_a_model_with_no_reference_is_named_or_not(served, expected, candidates):
-    result = run(served=served, model="coral-2", probes=["lists"])
+    result = run(served=served, model="coral-2", probes=["lists"], references=demo())
     assert (outcome(result), result.verdict.identity.candidates) == (expected, candidates)
     assert result.verdict.identity.closest
 
@@ -227,6 +227,7 @@ def test_every_shipped_model_is_found_under_its_own_name_alone():
         for model in references.models:
             assert shipped_for(model.name) is references
             assert references.find(f"vendor/{model.name.upper()}")[1] is model
+    assert shipped_for("dune-70b") is shipped_for("acme/coral-large") is built_in()
     assert built_in().find("gpt-6.1-sol")[1].name == "gpt-6-astra"
 
 

@@ -6,8 +6,9 @@ import pytest
 from support import ROOT
 
 from sothstan.errors import FileError
+from sothstan.identity.references import features
 from sothstan.identity.references.references import built_in, demo
-from sothstan.storage.registry import MAX_BYTES, load_references
+from sothstan.storage.registry import MAX_REFERENCES_BYTES, load_references
 
 CATALOG = ROOT / "src/sothstan/catalog"
 TEXT = (CATALOG / "demo_references.json").read_text("utf-8")
@@ -59,6 +60,16 @@ def test_the_digest_is_of_the_content(tmp_path, data):
     assert load(tmp_path, data).digest == demo().digest
 
 
+@pytest.mark.parametrize("fitted_with", [1, features.fingerprint()], ids=["0.2.0", "now"])
+def test_a_file_refuses_features_that_it_was_not_fitted_with(tmp_path, monkeypatch, fitted_with):
+    data, views = with_field(["features"], fitted_with), features.views
+    assert load(tmp_path, data).models
+    monkeypatch.setattr(features, "views", lambda numbers: views(numbers)[::-1])
+    monkeypatch.setattr(features, "fingerprint", features.fingerprint.__wrapped__)
+    with pytest.raises(FileError, match="features of another version"):
+        load(tmp_path, data)
+
+
 def test_another_figure_is_another_digest(tmp_path):
     assert load(tmp_path, with_field(["short", "patterns", 0, "bar"], 1)).digest != demo().digest
 
@@ -94,7 +105,7 @@ def test_a_damaged_file_is_refused_with_its_cause(tmp_path, path, value, cause):
         (b"", "JSON"),
         (TEXT[:9000].encode(), "JSON"),
         (b"[]", "object"),
-        (bytes(MAX_BYTES + 1), "limit"),
+        (bytes(MAX_REFERENCES_BYTES + 1), "limit"),
     ],
     ids=["empty", "cut", "list", "huge"],
 )

@@ -2,6 +2,7 @@ import datetime
 import gzip
 import json
 import random
+from dataclasses import replace
 
 import bench_lists
 import fit_references
@@ -90,6 +91,13 @@ def test_recordings_that_cannot_be_fitted_write_nothing(tmp_path, second, cause)
     assert not (tmp_path / "out.json").exists()
 
 
+def test_a_successor_is_a_later_version_of_the_same_tier(tmp_path):
+    names = ("claude-opus-5", "claude-opus-6", "claude-haiku-6")
+    paths = saved(tmp_path, *(recording(replace(AQUA, name=name)) for name in names))
+    successors = {m.name: m.successors for m in fitted(paths, tmp_path / "out.json").models}
+    assert successors == dict(zip(names, [("claude-opus-6",), (), ()], strict=True))
+
+
 def test_recordings_are_never_overwritten(tmp_path):
     paths = saved(tmp_path, recording(AQUA), recording(BREEZE))
     with pytest.raises(SystemExit, match="holds no references"):
@@ -104,7 +112,7 @@ def test_the_packaged_demo_is_what_the_fit_gives_today():
     )
     assert fresh.marks == demo().marks
     for each in (tuple(numbers), tuple(numbers[:100])):
-        assert fresh.score(each).lags == pytest.approx(demo().score(each).lags, abs=0.05)
+        assert fresh.score(each).gaps == pytest.approx(demo().score(each).gaps, abs=0.05)
 
 
 def test_blending_finds_the_weight_that_makes_scores_true_odds():

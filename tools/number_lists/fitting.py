@@ -1,7 +1,7 @@
 """From recordings to a references document. `identity/references/scores.py` applies it.
 
 Each view of the features gets a discriminant. Everything that says how far to trust them (their
-weights, each model's level and wobble, the twins) comes from lists that they were not fitted on,
+weights, each model's level and spread, the twins) comes from lists that they were not fitted on,
 held out by condition, so that it allows for other wording.
 """
 
@@ -44,7 +44,7 @@ class _Sum(NamedTuple):
 
 class _Scorer(NamedTuple):
     document: dict[str, object]
-    wobbles: np.ndarray
+    fit_spreads: np.ndarray
     twins: np.ndarray
     """Patterns by patterns."""
 
@@ -126,7 +126,7 @@ def _shares(signals: np.ndarray, contrasts: np.ndarray, strengths: np.ndarray) -
 def _levels(
     signals: np.ndarray, contrasts: np.ndarray, classes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pattern's strength, level and wobble."""
+    """Each pattern's strength, level and spread of fit."""
 
     def usual(values: np.ndarray) -> np.ndarray:
         return class_means(values[:, None], classes)[:, 0]
@@ -204,14 +204,14 @@ def _scorer(
     views = _matrices(lists)
     total, signals, likelihoods = _fit_signals(views, classes, folds)
     contrasts = _contrasts(np.hstack(views) @ total.weights + total.offsets, classes)
-    strengths, levels, wobbles = _levels(signals, contrasts, classes)
+    strengths, levels, fit_spreads = _levels(signals, contrasts, classes)
     expected = class_means(likelihoods, classes)
     leads = np.diag(expected)[:, None] - expected
 
     drawn = _drawn([len(each) for each in lists])
     # A pattern that mere chance fits is fitted by any model that writes near to chance.
     by_chance = _shares(np.hstack(drawn) @ total.weights + total.offsets, contrasts, strengths)
-    wobbles = np.maximum(wobbles, _UNSTEADY * (by_chance.mean(0) / levels >= FITS))
+    fit_spreads = np.maximum(fit_spreads, _UNSTEADY * (by_chance.mean(0) / levels >= FITS))
     chance_weights, chance_offset = _chance(views, drawn)
     weights = np.column_stack([total.weights, chance_weights])
     scales = [_rounded(most / (WEIGHT_ZERO - 2)) for most in np.abs(weights).max(0)]
@@ -230,7 +230,7 @@ def _scorer(
         "chance": [scales[-1], _rounded(chance_offset)],
         "weights": _base64(np.rint(weights / scales) + WEIGHT_ZERO, "<u2"),
     }
-    return _Scorer(document, wobbles, (leads + leads.T) / 2 < TWIN_LEAD)
+    return _Scorer(document, fit_spreads, (leads + leads.T) / 2 < TWIN_LEAD)
 
 
 def _cut(numbers: tuple[int, ...]) -> tuple[int, ...]:
@@ -261,10 +261,10 @@ def fit(recordings: Recordings, source: str, licence: str = "") -> dict[str, obj
         "schema_version": 2,
         "source": source,
         "licence": licence,
-        "features": features.VERSION,
+        "features": features.fingerprint(),
         "models": [
             _describe(name, recordings, lists, {n for n in names if whole.twins[at, plainest[n]]})
-            | {"wobble": round(float(whole.wobbles[at]), 2)}
+            | {"wobble": round(float(whole.fit_spreads[at]), 2)}
             for name, at in plainest.items()
         ],
         "whole": whole.document,

@@ -121,7 +121,7 @@ class ListEvidence:
     rival: str | None = None
     """The best model that is not the claim, of its line or its twin. In a mix, the one mixed in."""
     lag: float | None = None
-    """The rival's log likelihood less the claim's, for each list."""
+    """The mean log-likelihood gap a list: the rival's less the claim's."""
     twins: tuple[str, ...] = ()
     share: Share | None = field(default=None, compare=False)
     could_miss: float | None = field(default=None, compare=False)

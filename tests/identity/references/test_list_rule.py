@@ -94,6 +94,18 @@ def test_twins_neither_pass_nor_accuse_each_other(served):
     assert (standing.outcome, standing.twins) == (Reason.RIVAL_ALIKE, ("fern-fast",))
 
 
+def test_a_pass_needs_a_lead_over_every_rival():
+    strangers = edited(fern={"twins": ()}, fern_fast={"twins": ()})
+    both = lists(FERN, 36) + lists(FERN_FAST, 36)
+    fern, fast = (demo().models.index(demo().get(name)) for name in ("fern", "fern-fast"))
+    level = sorted(
+        both, key=lambda each: abs((g := demo().score(each.numbers).gaps)[fern] - g[fast])
+    )
+    standing = judge(strangers, Claim("fern"), level[:9], Quota(9, 9), TODAY)
+    assert standing.fit > 0.9
+    assert standing.outcome is Reason.UNDECIDED
+
+
 def test_a_dated_version_counts_as_the_claim():
     references = edited(coral_mini={"line": demo().get("coral").line})
     assert check(lists(CORAL_MINI), references=references).outcome is Reason.MATCHES
@@ -183,8 +195,8 @@ def test_drafted_lists_accuse_only_where_thinking_is_seen_to_be_light():
 
 
 def test_lists_of_a_generator_or_with_tools_never_accuse():
-    dressed = [each._replace(may_accuse=False) for each in lists(DUNE)]
-    for supply in (drafted(CORAL, 1, LIGHT), dressed):
+    with_tools = [each._replace(may_accuse=False) for each in lists(DUNE)]
+    for supply in (drafted(CORAL, 1, LIGHT), with_tools):
         assert check(supply).outcome is Reason.UNDECIDED
 
 

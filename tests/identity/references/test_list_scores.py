@@ -1,9 +1,11 @@
+import json
 import math
 import random
 import struct
 from statistics import fmean
 
 import pytest
+from fit_references import PINNED, pinned_scores
 
 from sothstan.identity.references.features import COUNT, HIGHEST, SHORTEST, features
 from sothstan.identity.references.references import built_in, demo, is_replay, marks_of
@@ -27,10 +29,16 @@ def odd_lists():
 )
 def test_every_list_has_all_features_and_finite_scores(numbers):
     assert len(features(numbers)) == COUNT
-    lags, fits, chance = built_in().score(numbers)
-    assert len(lags) == len(fits) == 82
-    assert min(lags) == 0
-    assert all(map(math.isfinite, (*lags, *fits, chance)))
+    gaps, fits, chance = built_in().score(numbers)
+    assert len(gaps) == len(fits) == 82
+    assert min(gaps) == 0
+    assert all(map(math.isfinite, (*gaps, *fits, chance)))
+
+
+def test_the_built_in_scores_are_those_that_were_pinned_when_they_were_fitted():
+    pinned = json.loads(PINNED.read_text("utf-8"))
+    expected = {name: pytest.approx(scores, abs=0.002) for name, scores in pinned.items()}
+    assert pinned_scores(built_in()) == expected
 
 
 @pytest.mark.parametrize("seed", range(3))

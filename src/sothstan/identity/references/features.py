@@ -1,23 +1,26 @@
 """What is measured of one list: which numbers come when, and how the writer moves between them.
 
-The features come in views, which are fitted apart. Any change here needs a new `VERSION`, and
-references that are fitted again.
+The features come in views, which are fitted apart. Any change here changes `fingerprint()`, so
+that references which were fitted before it are refused.
 """
 
 from __future__ import annotations
 
+import hashlib
 import math
 from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate, chain, pairwise
 
-VERSION = 1
+from ...types import Threshold
+
 COUNT = 2812
 """Of features, in all views."""
 HIGHEST = 355
 """Lists hold whole numbers from 1 to this."""
-SHORTEST = 80
+SHORTEST = int(Threshold("list_shortest", 80, "Fewest numbers in a list that counts"))
 
 _VALUES = range(1, HIGHEST + 1)
 _PARTS = (slice(40), slice(120), slice(None))
@@ -129,3 +132,18 @@ def views(numbers: Sequence[int]) -> list[list[float]]:
 
 def features(numbers: Sequence[int]) -> list[float]:
     return list(chain.from_iterable(views(numbers)))
+
+
+@cache
+def fingerprint() -> str:
+    """A digest of the features of two fixed lists, one short and one whole."""
+    digits = hashlib.shake_128(b"lists").digest(800)
+    numbers = [
+        1 + (256 * high + low) % HIGHEST
+        for high, low in zip(digits[::2], digits[1::2], strict=True)
+    ]
+    # Rounded, since the last bits of a root or an exponential differ between platforms.
+    measured = [
+        round(1000 * value) for part in (numbers[:90], numbers[90:]) for value in features(part)
+    ]
+    return hashlib.sha256(repr(measured).encode()).hexdigest()[:16]

@@ -11,7 +11,9 @@ from .references import References
 from .screening import NumberList
 
 FITS = Threshold("list_fit", 0.8, "The fit that a model needs to pass, or to be named")
-MOST_LAG = Threshold("list_most_lag", 12, "The most lag that one list counts against a model")
+MOST_GAP = Threshold(
+    "list_most_gap", 12, "Cap on the log-likelihood gap that one list counts against a model"
+)
 
 
 class Tally:
@@ -21,21 +23,35 @@ class Tally:
         self.count = len(lists)
         self.scores = [references.score(each.numbers) for each in lists]
         # Models now and then fall into a loop, and such a list must not outweigh the others.
-        self.lags = [
-            sum(lag if lag < MOST_LAG else MOST_LAG for lag in lags)
-            for lags in zip(*(each.lags for each in self.scores), strict=True)
+        self.gaps = [
+            sum(gap if gap < MOST_GAP else MOST_GAP for gap in gaps)
+            for gaps in zip(*(each.gaps for each in self.scores), strict=True)
         ]
         self.fits = [
             sum(fits) / self.count
             for fits in zip(*(each.fits for each in self.scores), strict=True)
         ]
-        self.ranking = sorted(range(len(self.lags)), key=lambda at: (self.lags[at], -self.fits[at]))
+        self.ranking = sorted(range(len(self.gaps)), key=lambda at: (self.gaps[at], -self.fits[at]))
 
 
-TWIN_LEAD = Threshold("list_twin_lead", 2, "Models are twins if a list gives less lead than this")
-RULED_OUT = Threshold("list_ruled_out", 6, "The summed lag at which `identify` drops a model")
-TWIN_DRIFT = Threshold("list_twin_drift", 0.2, "What each list adds to that, between twins")
-FIT_NOISE = Threshold("list_fit_noise", 0.4, "How far the fit of one honest list often falls")
+TWIN_LEAD = Threshold(
+    "list_twin_lead", 2, "Mean log-likelihood gap a list under which two models are twins"
+)
+RULED_OUT = Threshold(
+    "list_ruled_out",
+    6,
+    "Summed log-likelihood gap behind the best model at which a model is ruled out",
+)
+TWIN_DRIFT = Threshold(
+    "list_twin_drift",
+    0.2,
+    "Extra log-likelihood gap that `identify` allows between twins, for each list",
+)
+FIT_NOISE = Threshold(
+    "list_fit_noise",
+    0.4,
+    "Allowance for noise in the fit of one list; it shrinks with the root of their number",
+)
 
 _FIRST_LOOK = 2
 
@@ -48,12 +64,12 @@ def _drop_at(count: int, twins: bool) -> float:
 def identified(references: References, tally: Tally, most: int) -> ListEvidence:
     models, count, first = references.models, tally.count, tally.ranking[0]
     best, fit = models[first], tally.fits[first]
-    lags = {models[at]: tally.lags[at] - tally.lags[first] for at in tally.ranking}
-    near = [model for model, lag in lags.items() if lag < _drop_at(count, model.name in best.twins)]
+    gaps = {models[at]: tally.gaps[at] - tally.gaps[first] for at in tally.ranking}
+    near = [model for model, gap in gaps.items() if gap < _drop_at(count, model.name in best.twins)]
     # A twin that the lists still to come could not drop is not worth them.
     separable = any(
         model.name not in best.twins
-        or lags[model] + TWIN_LEAD * (most - count) >= _drop_at(most, True)
+        or gaps[model] + TWIN_LEAD * (most - count) >= _drop_at(most, True)
         for model in near
         if model.line != best.line
     )

@@ -17,11 +17,16 @@ from functools import cache, cached_property
 from importlib.resources import files
 
 from ...catalog.names import find_name
-from ...types import Json
+from ...types import Json, Threshold
 from ..standing import ReferencesUsed, ReferenceUsed
 from . import features
 from .scores import WHOLE, Linear, Pattern, Scorer, Scores, score
 
+REPLAYED = Threshold(
+    "list_replayed", 2, "Marked passages of published recordings that make a list a copy of one"
+)
+_FINGERPRINTS = {1: "e579a62d512aeb65"}
+"""The tools of 0.2.0 wrote a number in place of their features' fingerprint."""
 _PASSAGE = 10
 _STARTS = (45, 70, 95, 120, 165, 205)
 
@@ -38,9 +43,9 @@ def marks_of(numbers: Sequence[int]) -> set[int]:
 
 
 def is_replay(numbers: Sequence[int], marks: Collection[int]) -> bool:
-    """Whether two marked passages occur anywhere in the list. One may be chance."""
+    """Marked passages count anywhere in the list. A single one may be chance."""
     passages = (numbers[start : start + _PASSAGE] for start in range(len(numbers) - _PASSAGE + 1))
-    return len({mark for mark in map(_mark, passages) if mark in marks}) >= 2
+    return len({mark for mark in map(_mark, passages) if mark in marks}) >= REPLAYED
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,7 @@ class Reference:
     successors: tuple[str, ...]
     """Later versions of the same tier, at which a vendor may point this name."""
     fit_spread: float
-    """How far its own lists fall short of fitting it, over what is usual for a model. From 1."""
+    """How much the fit of its own lists varies, as a multiple of the usual model's. At least 1."""
 
     @property
     def used(self) -> ReferenceUsed:
@@ -154,8 +159,8 @@ def _scorer(document: Json, names: list[str]) -> Scorer:
 
 def unpack(document: Json) -> References:
     """Takes a document that meets the schema. Raises `ValueError` if its parts disagree."""
-    if document["features"] != features.VERSION:
-        raise ValueError("it was fitted for another version of sothstan")
+    if _FINGERPRINTS.get(document["features"], document["features"]) != features.fingerprint():
+        raise ValueError("it was fitted with the features of another version of sothstan")
     models = tuple(map(_reference, document["models"]))
     names = [model.name for model in models]
     every = [*names, *(alias for model in models for alias in model.aliases)]

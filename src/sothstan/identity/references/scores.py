@@ -10,12 +10,16 @@ from functools import cached_property, lru_cache
 from operator import mul
 from typing import NamedTuple
 
+from ...types import Threshold
 from .features import features
 
 WEIGHT_ZERO = 2**15
 """Weights are 16 bits, low byte first, with no sign, and this one stands for 0."""
-FAINTEST = 0.7
-"""A list fainter than this share of a model's usual strength is not scaled up to meet it."""
+FAINTEST = Threshold(
+    "list_faintest",
+    0.7,
+    "Share of a model's usual signal strength under which a list's fit is marked down",
+)
 WHOLE = 200
 """Shorter lists lack much of the signal, and have a scorer of their own."""
 _UNIT = 2**20
@@ -81,9 +85,9 @@ class Scorer:
 
 
 class Scores(NamedTuple):
-    """`lags` and `fits` are in the order of the references' models."""
+    """`gaps` and `fits` are in the order of the references' models."""
 
-    lags: tuple[float, ...]
+    gaps: tuple[float, ...]
     """How far each model's log likelihood is behind the best one's."""
     fits: tuple[float, ...]
     """A model's own lists get about 1, and a stranger's about 0."""

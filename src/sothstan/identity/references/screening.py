@@ -16,6 +16,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ...text import Text
+from ...types import Threshold
 from .features import HIGHEST, SHORTEST
 from .parsing import read_numbers, shows_code
 from .references import References
@@ -23,15 +24,49 @@ from .references import References
 LONGEST = 333
 Numbers = tuple[int, ...]
 
+FEWEST_NUMBERS = Threshold("list_fewest_numbers", 10, "Numbers under which a reply is a refusal")
+OUT_OF_RANGE = Threshold(
+    "list_out_of_range", 0.25, "Share of numbers out of range above which a reply is set aside"
+)
+LOOPING = Threshold(
+    "list_looping",
+    0.5,
+    "Share of repeated passages from which the rest of a list is cut off as a loop",
+)
+DISTINCT = Threshold(
+    "list_distinct", 0.6, "Share of distinct passages under which a list is set aside as a cycle"
+)
+ONE_STEP = Threshold(
+    "list_one_step", 0.5, "Share of equal steps above which a list is set aside as a count"
+)
+TURNS = Threshold(
+    "list_turns", 0.1, "Share of steps up, or down, under which a list is set aside as sorted"
+)
+SHARED = Threshold(
+    "list_shared", 0.25, "Share of passages in common above which two lists are the same list"
+)
+LIKE_CHANCE = Threshold(
+    "list_like_chance",
+    54,
+    "Chi-square (28 degrees) of steps and repeats under which a list is like a generator's",
+)
+REPEATS = Threshold(
+    "list_repeats", 12, "Chi-square of repeats alone above which a list is no generator's"
+)
+RANDOM = Threshold(
+    "list_random",
+    0.75,
+    "Randomness (0 to 1) above which a list that is like a generator's is set aside",
+)
+PLAINLY_RANDOM = Threshold(
+    "list_plainly_random", 0.9, "Randomness (0 to 1) above which any list is set aside"
+)
+
 _PASSAGE = 4
+"""Lists are compared by their runs of so many numbers."""
 _LOOP = 20
+"""The fewest passages that make a loop."""
 _STEP_EDGES = (-200, -120, -60, -20, 0, 20, 60, 120, 200)
-_LIKE_CHANCE = 54.0
-"""A generator's list is under this in about 997 of 1,000 cases (chi-square, 28 degrees)."""
-_CHANCE = 0.75
-"""Some of gpt-4o's lists are under that too, but the references tell them from chance."""
-_PLAIN_CHANCE = 0.9
-"""No recorded list comes as near. A generator's does, even if it favours some numbers."""
 
 
 class Thinking(enum.Enum):
@@ -89,9 +124,11 @@ def read_list(text: str, asked: int = LONGEST) -> Numbers | Flaw:
         return Flaw.TOOL
     found = read_numbers(text)
     kept = tuple(number for number in found if 1 <= number <= HIGHEST)
-    if len(found) < 10:
+    if len(found) < FEWEST_NUMBERS:
         return Flaw.REFUSAL
-    if sum(not 1 <= number <= HIGHEST for number in found[:asked]) > len(found[:asked]) / 4:
+    if sum(not 1 <= number <= HIGHEST for number in found[:asked]) > OUT_OF_RANGE * len(
+        found[:asked]
+    ):
         return Flaw.RANGE
     return kept[:asked] if len(kept) >= SHORTEST else Flaw.SHORT
 
@@ -125,13 +162,13 @@ def _like_a_generator(numbers: Numbers) -> bool:
     spread = HIGHEST * unseen * (1 - unseen * (1 - math.log(unseen)))
     distinct = len(set(numbers))
     repeats = 0 if distinct == len(numbers) else (distinct - HIGHEST * (1 - unseen)) ** 2 / spread
-    if repeats > 12:
+    if repeats > REPEATS:
         return False
     sizes = sum(
         _misfit((bisect_right(_STEP_EDGES, step) for step in each), _step_shares())
         for each in (steps, strides)
     )
-    return repeats + sizes + _misfit((step % 10 for step in steps), [0.1] * 10) < _LIKE_CHANCE
+    return repeats + sizes + _misfit((step % 10 for step in steps), [0.1] * 10) < LIKE_CHANCE
 
 
 def _before_its_loop(numbers: Numbers) -> Numbers:
@@ -142,25 +179,27 @@ def _before_its_loop(numbers: Numbers) -> Numbers:
         passage = numbers[start : start + _PASSAGE]
         again.append(passage in seen)
         seen.add(passage)
-    loops = (at for at, repeats in enumerate(again[:-_LOOP]) if repeats and fmean(again[at:]) > 0.5)
+    loops = (
+        at for at, repeats in enumerate(again[:-_LOOP]) if repeats and fmean(again[at:]) > LOOPING
+    )
     return numbers[: next(loops, len(numbers))]
 
 
 @lru_cache(maxsize=256)
 def _on_its_own(whole: Numbers, references: References) -> Numbers | Flaw:
     numbers = _before_its_loop(whole)
-    if len(numbers) < SHORTEST or len(_passages(numbers)) < 0.6 * len(numbers):
+    if len(numbers) < SHORTEST or len(_passages(numbers)) < DISTINCT * len(numbers):
         return Flaw.CYCLE
     steps = [b - a for a, b in pairwise(numbers)]
-    if Counter(step % HIGHEST for step in steps).most_common(1)[0][1] > len(steps) / 2:
+    if Counter(step % HIGHEST for step in steps).most_common(1)[0][1] > ONE_STEP * len(steps):
         return Flaw.COUNT
-    if min(sum(step > 0 for step in steps), sum(step < 0 for step in steps)) < len(steps) / 10:
+    if min(sum(step > 0 for step in steps), sum(step < 0 for step in steps)) < TURNS * len(steps):
         return Flaw.SORTED
     if references.replayed(whole):
         return Flaw.REPLAY
     chance = references.score(numbers).chance
-    drawn = chance > _PLAIN_CHANCE or (
-        (chance > _CHANCE or len(set(numbers)) == len(numbers)) and _like_a_generator(numbers)
+    drawn = chance > PLAINLY_RANDOM or (
+        (chance > RANDOM or len(set(numbers)) == len(numbers)) and _like_a_generator(numbers)
     )
     return Flaw.GENERATOR if drawn else numbers
 
@@ -168,7 +207,7 @@ def _on_its_own(whole: Numbers, references: References) -> Numbers | Flaw:
 def _same(first: Numbers, second: Numbers) -> bool:
     """Honest lists of one model share at most a twentieth of their passages."""
     one, other = _passages(first), _passages(second)
-    return len(one & other) > min(len(one), len(other)) / 4
+    return len(one & other) > SHARED * min(len(one), len(other))
 
 
 def screen_each(

@@ -15,9 +15,15 @@ from .naming import Tally
 from .references import Reference, References
 from .screening import NumberList, Thinking
 
-DRAFTED = Threshold("list_drafted", 0.13, "How near to true chance a list is that may be drafted")
-TRACE_FIT = Threshold("list_trace_fit", 0.15, "The fit at which the claim shows in drafted lists")
-DRAWN = Threshold("list_drawn", 0.55, "How near to true chance a list is that never accuses")
+DRAFTED = Threshold(
+    "list_drafted", 0.13, "Randomness (0 to 1) above which a list may have been drafted in thinking"
+)
+TRACE_FIT = Threshold(
+    "list_trace_fit",
+    0.15,
+    "Fit of drafted lists to the claim above which hidden thinking may explain them",
+)
+DRAWN = Threshold("list_drawn", 0.55, "Randomness (0 to 1) from which a list never accuses")
 
 
 def _first_instinct(
