@@ -23,11 +23,10 @@ from sothstan.catalog.names import read_name
 from sothstan.errors import SothstanError
 from sothstan.http import Budget, Spend
 from sothstan.http.secrets import key_from_environment
-from sothstan.identity.references.asking import WORDINGS, prompt_of, request_for
+from sothstan.identity.references.asking import WORDINGS, prompt_of, replies_in, request_for
 from sothstan.identity.references.references import built_in
 from sothstan.identity.references.screening import NumberList, screen
 from sothstan.probes import opening_request
-from sothstan.probes.model import lists
 from sothstan.runner.job import setup_for
 from sothstan.runner.opening import open_endpoint
 from sothstan.runner.options import Options
@@ -82,7 +81,7 @@ def record(args: argparse.Namespace, options: Options) -> int:
         if "effort" in session.observations[-1].dropped:
             sys.exit(f"The endpoint refuses --effort {args.effort}.")
         earlier = [NumberList(tuple(each["numbers"])) for each in own]
-        replies = lists.PROBE.read(session.observations[-1:]).replies
+        replies = replies_in(session.observations[-1:])
         kept, flaws = screen([*earlier, *replies], built_in())
         if len(kept) <= len(own):
             why = flaws[-1].text.en if flaws else "no reply"
