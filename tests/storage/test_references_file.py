@@ -77,7 +77,7 @@ def test_another_figure_is_another_digest(tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["schema_version"], 3, "newer"),
+        (["schema_version"], 99, "newer"),
         (["features"], 0, "another version"),
         (["lists"], [], "recordings"),
         (["models"], [], "models"),
