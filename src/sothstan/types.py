@@ -16,6 +16,7 @@ Json = dict[str, Any]
 Answer = tuple[str, ...]
 """A normalised reply: words by position. No word holds a space."""
 Key = tuple[str, ...]
+Noted = tuple[tuple[str, Answer], ...]
 Figure = str | float | Sequence["Figure"] | Mapping[str, "Figure"] | None
 Figures = Mapping[str, Figure]
 """The numbers and names behind a sentence, for programs. Nothing is judged by them."""
@@ -55,12 +56,15 @@ class VerdictLabel(str, enum.Enum):
 
 
 class Area(str, enum.Enum):
-    """What a probe or a finding is about, as a buyer would divide it."""
+    """The line of the result that a probe or a finding belongs to."""
 
     MODEL = "model"
     BILL = "bill"
+    CACHE = "cache"
     TAMPERING = "tampering"
+    FEATURES = "features"
     SERVICE = "service"
+    CHANNEL = "channel"
 
 
 class Shift(str, enum.Enum):
@@ -147,6 +151,11 @@ class Tool:
     parameters: tuple[Parameter, ...]
 
 
+class Attachment(NamedTuple):
+    media_type: Literal["image/png", "application/pdf"]
+    data: bytes
+
+
 class Usage(NamedTuple):
     """The tokens of one reply, or of several together, as they are priced."""
 
@@ -204,6 +213,12 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] = ()
     unparted: str = ""
     """The text as it came, if thinking was taken out of it."""
+    silent_thinking: bool = False
+    """It holds a thinking block with no text."""
+    clues: tuple[str, ...] = ()
+    """The signs of its channel, by their names in `wire.channels`."""
+    stated_cost: float | None = None
+    """What the reply itself says that it was charged."""
 
     @property
     def input_tokens(self) -> int | None:
@@ -223,7 +238,7 @@ class Reply:
 
     @property
     def thought(self) -> bool:
-        return bool(self.thinking or self.thinking_tokens)
+        return bool(self.thinking or self.thinking_tokens or self.silent_thinking)
 
 
 @dataclass(frozen=True)
@@ -235,6 +250,15 @@ class Request:
     """User and assistant messages in turn, the user first. Uses of tools may follow a user's."""
     cap: int
     system: str | None = None
+    cached_system: str | None = None
+    """More of the system prompt, after `system`. It and the last turn are marked for the prompt
+    cache, where the protocol has marks."""
+    session: str | None = None
+    """A UUID that asks the endpoint to keep these requests on one account."""
+    attachments: tuple[Attachment, ...] = ()
+    """They go with the last user message."""
+    think: bool = False
+    """Asks for thinking outright, where an effort alone would leave that to the model."""
     temperature: float | None = None
     effort: str | None = None
     """Overrides the shape's effort."""
@@ -301,6 +325,14 @@ class Observation:
     thinking_tokens: int | None = None
     first_token_ms: int | None = None
     """Of a streamed reply."""
+    clues: tuple[str, ...] = ()
+    stated_cost: float | None = None
+    """These two are as in `Reply`."""
+    noted: Noted = ()
+    """What each probe that watches all replies has kept of this one, by the probe's name."""
+
+    def noted_by(self, probe: str) -> Answer:
+        return next((words for name, words in self.noted if name == probe), ())
 
     @property
     def usage(self) -> Usage:
@@ -348,7 +380,9 @@ class Run:
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    severity: Literal["alarm", "note"]
+    severity: Literal["alarm", "shortfall", "note"]
+    """An alarm is evidence of deceit or danger, and moves the verdict. A shortfall is a loss to
+    the buyer that an honest relay can cause, and only fails its line. A note weighs nothing."""
     text: Text
     figures: Figures = field(default_factory=dict)
     area: Area | None = None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import ApiError
 from ..text import Text
-from ..types import Observation, Reply, Request, RequestId, Shape, text_id
+from ..types import Noted, Observation, Reply, Request, RequestId, Shape, text_id
 from ..wire import dialects
 from ..wire.faults import Fault, most_telling
 from ..wire.quirks import Fitted, Quirks, ShortPrompts
@@ -61,12 +61,14 @@ class ApiClient:
         allow_http: bool = False,
         rpm: float | None = None,
         names: Iterable[str] = (),
+        via: Callable[[HttpSender], Sender] | None = None,
         beside: ApiClient | None = None,
     ) -> None:
         """`timeout` is the seconds allowed for one attempt, `deadline` for all together.
 
         `names` are the model's other names, which redaction leaves whole. A client `beside` this
-        one on the same host keeps one pace with it.
+        one on the same host keeps one pace with it. `via` makes a sender to use in place of
+        the direct one.
         """
         key, headers = clean_key(api_key), clean_headers(headers or {})
         names = [model, *names]
@@ -81,14 +83,14 @@ class ApiClient:
         self.redact = Redactor(secrets, [*names, self.address])
         self.on_notice: Callable[[Text], None] | None = None
         """Called, from any thread, with what explains a wait."""
-        self.on_reply: Callable[[Request, Reply], None] | None = None
+        self.on_reply: Callable[[Request, Reply], Noted] | None = None
         """Called, from any thread, with each reply that `observe` gets."""
         near = beside if beside and beside.endpoint.origin == self.endpoint.origin else None
         transport = transport or over_network(use_proxy=not self.endpoint.local)
         direct = HttpSender(self.endpoint, model, key, headers, transport)
         self._line: Line = Line(
             direct,
-            direct,
+            via(direct) if via else direct,
             self.redact,
             self.budget,
             near._line.gate if near else Gate(rpm),
@@ -140,6 +142,11 @@ class ApiClient:
                 break
         raise most_telling(errors)
 
+    def get(self, path: str, signed: bool = True) -> tuple[int, Mapping[str, str], bytes]:
+        """A free GET on the endpoint's own origin, neither charged nor paced. Only a `signed` one
+        has the key. Raises `Fault`, whose text is not yet redacted, as the body is not."""
+        return self._line.get(path, signed)
+
     def ask(self, prompt: str, cap: int = 64) -> Reply:
         """Send one user message. Raises `ApiError` or `BudgetExceeded`."""
         return self._send(Request(RequestId("ask"), (prompt,), cap), self._retries).reply
@@ -148,8 +155,7 @@ class ApiClient:
         """Send a request and keep only what a report may hold. Raises as `ask` does."""
         allowed = self._retries if retries is None else min(retries, self._retries)
         reply, attempt, sent, retried = self._send(request, allowed)
-        if self.on_reply:
-            self.on_reply(request, reply)
+        noted = self.on_reply(request, reply) if self.on_reply else ()
         answer = None
         # Where thinking used up the cap, whatever text there is was cut at an arbitrary place.
         ran_away = len(reply.text) > (request.longest or math.inf)
@@ -182,6 +188,9 @@ class ApiClient:
             cache_writes=reply.usage.cache_writes,
             thinking_tokens=reply.usage.thinking,
             first_token_ms=attempt.first_token_ms,
+            noted=noted,
+            clues=reply.clues,
+            stated_cost=reply.stated_cost,
         )
 
     def _send(self, request: Request, allowed: int) -> _Answered:

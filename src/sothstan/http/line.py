@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from .redaction import Redactor
 from .sender import HttpSender, Sender
 
 _REPLIES_TO_KNOW_COSTS = 3
+_GET_SECONDS = 10.0
 _GIVEN_UP_FOR = 60.0
 
 
@@ -83,6 +84,10 @@ class Line:
 
     def _seconds(self, patience: float = 1.0) -> float:
         return max(0.001, min(patience * self.timeout, self.ends_at - clock.now()))
+
+    def get(self, path: str, signed: bool) -> tuple[int, Mapping[str, str], bytes]:
+        sender = self.direct if signed else replace(self.direct, key=None, headers={})
+        return sender.get(sender.endpoint.origin + path, "chat", min(self.timeout, _GET_SECONDS))
 
     def list_models(self, api: str) -> list[str] | Attempt:
         """It is free, so it is neither charged nor paced."""

@@ -8,18 +8,21 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, S
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
+from ..catalog.prices import Price
 from ..identity.baselines.questions import QUESTIONS
 from ..identity.depths import DEPTHS
 from ..identity.interface import IdentityTest, Provisional, Sign
 from ..text import Text, join
 from ..types import (
     Ability,
+    Answer,
     Area,
     Baseline,
     Figures,
     Finding,
     Key,
     Observation,
+    Reply,
     Request,
     Run,
     Shift,
@@ -58,6 +61,8 @@ class Phase(enum.Enum):
     SIDE = enum.auto()
     DRESSED = enum.auto()
     """Beside the others in a check. A baseline records it last, as it could do without."""
+    CONFIRM = enum.auto()
+    """After the others have finished, to confirm what their replies suggest."""
     LONG = enum.auto()
     """Last, so that long prompts cannot use up the others' tokens."""
 
@@ -87,6 +92,12 @@ class Setup:
     """Whether requests are streamed unless they say otherwise."""
     lacks_abilities: Collection[Ability] = ()
     """What the sender cannot do."""
+    observed: Callable[[], Seen] = tuple
+    """All of the run's observations so far, whichever probe asked."""
+    api: str = ""
+    """The protocol, once the run has found it."""
+    effort: str | None = None
+    """The effort that the buyer's own client asks for, if that is known."""
     only: Sequence[str] | None = None
     """The probes that the user named."""
     seed: int | None = None
@@ -121,6 +132,8 @@ class Case:
     rivals: Mapping[str, Sequence[Signals]] = field(default_factory=dict)
     suspect: Signals | None = None
     """The runner-up's, if the answers point to it."""
+    price: Price | None = None
+    """The buyer's own, or else the list price."""
     identity: Provisional = field(default_factory=Provisional)
     shifts: frozenset[Shift] = frozenset()
     signs: frozenset[Sign] = frozenset()
@@ -160,6 +173,19 @@ class Case:
         return Text(f"{en} would change the replies", f"{zh}会改变回复")
 
 
+class Metering(NamedTuple):
+    """What a probe has measured of how the relay charges. A session's cost is made of these."""
+
+    billed: Callable[[Usage], Usage] | None = None
+    """What a request of this true usage is billed for, if that is more."""
+    cache_hits: tuple[float, float] | None = None
+    """The range of the share of an agent's turns that are read from the prompt cache."""
+    misses_are_writes: bool = False
+    """Whether a turn that misses is billed as a write to the cache."""
+    charged: Price | None = None
+    """The price that the relay's ledger shows it really charging."""
+
+
 @dataclass(frozen=True)
 class Judgement:
     findings: Sequence[Finding] = ()
@@ -167,7 +193,12 @@ class Judgement:
     signs: Sequence[Sign] = ()
     unchecked: Text | None = None
     """Why the probe's subject could not be checked, as a clause."""
+    unsettled: bool = False
+    """It saw something that keeps its line from passing and cannot fail it. `said` tells what."""
+    said: Text | None = None
+    """One short, plain sentence for its line of the result."""
     section: Figures | None = None
+    metering: Metering = field(default_factory=Metering)
 
 
 class Section(NamedTuple):
@@ -179,7 +210,7 @@ class Section(NamedTuple):
 
 
 class Alarm(NamedTuple):
-    """How one kind of a probe's alarms is put to a buyer."""
+    """How one kind of a probe's alarms or shortfalls is put to a buyer."""
 
     kind: str
     gist: Text | Callable[[Figures], Text]
@@ -187,6 +218,10 @@ class Alarm(NamedTuple):
     advice: Text
     billed: Callable[[Figures, Usage], Usage] | None = None
     """If it raises the bill: what a request of this true usage is charged for."""
+    danger: bool = False
+    """It is unsafe to go on using the relay, so the gist is the whole headline."""
+    exhibit: Callable[[Figures], Sequence[tuple[Text, str]]] | None = None
+    """Labelled texts for the page, such as a command as it was asked for and as it came."""
 
 
 def number(figures: Figures, name: str) -> float:
@@ -209,6 +244,8 @@ class Schedule:
     """Whether it runs whatever the depth."""
     skip: Callable[[Setup], Text | None] = lambda setup: None
     """Why its requests would be wasted."""
+    reads_others: bool = False
+    """It judges other probes' replies, so it counts as run even if it sends nothing itself."""
     after_swap: bool = False
     """It is still worth its requests once the answers show a plain swap."""
 
@@ -262,6 +299,8 @@ class Probe(Generic[Reading]):
     cost: Cost = field(default_factory=Cost)
     alarms: Sequence[Alarm] = ()
     section: Section | None = None
+    watch: Callable[[Request, Reply], Answer] | None = None
+    """Sees every reply of a run, whoever asked. What it gives is kept in `Observation.noted`."""
 
     def usual_requests(self, setup: Setup) -> int:
         return self.cost.usual(setup) if self.cost.usual else len(next(self.plan(setup, ()), ()))

@@ -144,7 +144,7 @@ def _particulars(report: Report, notes: Sequence[Text]) -> Facts:
 
 def _probes(report: Report) -> list[Table]:
     rows: list[list[Words]] = []
-    for name, status, why in report.verdict.probes if report.verdict else ():
+    for name, status, why, _ in report.verdict.probes if report.verdict else ():
         state = Text("checked", "已检查") if status == "checked" else STATUSES["not_checked"]
         about = BY_NAME[name].about if name in BY_NAME else ""
         rows.append([about, name, join([state, why], ": ", "：") if why else state])

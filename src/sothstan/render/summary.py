@@ -106,7 +106,10 @@ def _after_failure(report: Report, kind: str) -> list[Line]:
         )
     ours = kind in ("budget", "interrupted")
     service = Line(Area.SERVICE, "not_checked" if ours else "failed", stopped)
-    return [*(Line(area, "not_checked", _NOTHING) for area in list(Area)[:-1]), service]
+    return [
+        *(Line(area, "not_checked", _NOTHING) for area in (Area.MODEL, Area.BILL, Area.TAMPERING)),
+        service,
+    ]
 
 
 def summary(report: Report) -> list[Line]:

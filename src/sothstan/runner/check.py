@@ -145,14 +145,16 @@ class Check(Job):
             self.open_peer(peer)
         if self._asks:
             self._ask_aside(self.test)
-        for phases in ((Phase.COUNTS, Phase.SIDE), (Phase.IDENTITY,), (Phase.LONG,)):
+        for phases in ((Phase.COUNTS, Phase.SIDE), (Phase.CONFIRM, Phase.IDENTITY), (Phase.LONG,)):
             self.session.run_probes(in_phase(self._side, *phases), self.setup)
 
     def _work(self) -> None:
         self.open(self.test.shape)
-        session, long = self.session, in_phase(self._side, Phase.LONG)
-        backlog = Backlog(session, [p for p in self._side if p not in long], self.setup, self.plan)
-        backlogs = [backlog, Backlog(session, long, self.setup, self.plan)]
+        session, late = self.session, [in_phase(self._side, p) for p in (Phase.CONFIRM, Phase.LONG)]
+        early = [probe for probe in self._side if not any(probe in each for each in late)]
+        backlog, *_ = backlogs = [
+            Backlog(session, each, self.setup, self.plan) for each in (early, *late)
+        ]
         others = sum(self.plan[probe.name] for probe in self._side)
         state = replace(
             self._state(self.test),

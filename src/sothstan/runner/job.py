@@ -122,7 +122,13 @@ class Job:
         if opening.fault:
             raise notice_error(opening)
         self.session.keep([opening])
-        self.setup = replace(self.setup, streamed=self.client.shape.stream)
+        shape = self.client.shape
+        self.setup = replace(
+            self.setup,
+            streamed=shape.stream,
+            api=shape.api,
+            observed=lambda: self.session.observations,
+        )
         if self.session.on_observation:
             self.session.on_observation(opening, 0)
         if shortfall := self.shortfall(self.plan.total() - 1):

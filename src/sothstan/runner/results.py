@@ -36,7 +36,7 @@ def judge(evidence: Evidence, test: IdentityTest, embed: bool = False) -> Result
         named = test.standing(evidence.observations, evidence.run, Clues())
         report = Report(evidence, identity=named.identity, findings=named.findings)
     else:
-        verdict = conclude(read(evidence.observations), test, evidence.run)
+        verdict = conclude(read(evidence.observations), test, evidence.run, evidence.budget.price)
         report = Report(evidence, verdict, identity=verdict.identity, findings=verdict.findings)
     sealed = seal_report(with_baselines(report, test.claimed, test.rivals, embed))
     return Result(sealed, [*test.claimed, *test.rivals])

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..errors import ApiError, BudgetExceeded
 from ..http import ApiClient, Budget
+from ..probes import PROBES
 from ..probes.gateway_text import GatewayText
 from ..probes.probe import Plan, Probe, Setup
 from ..text import Text
-from ..types import Observation, Request, RequestId
+from ..types import Noted, Observation, Reply, Request, RequestId
 from ..wire.faults import ADVICE
 from ..wire.quirks import MAX_HEADROOM, with_more_room
 from .options import Options
@@ -97,9 +98,16 @@ class Session:
         self._listen_to(client)
 
     def _listen_to(self, client: ApiClient) -> None:
-        client.on_reply = lambda request, reply: self.sifter.hear(
-            request, reply, client.redact.answer
-        )
+        def hear(request: Request, reply: Reply) -> Noted:
+            self.sifter.hear(request, reply, client.redact.answer)
+            kept = ((p.name, p.watch(request, reply)) for p in PROBES if p.watch)
+            return tuple(
+                (name, tuple(client.redact.message(word) for word in words))
+                for name, words in kept
+                if words
+            )
+
+        client.on_reply = hear
 
     def add_peer(self, client: ApiClient) -> None:
         self.peers.append(client)

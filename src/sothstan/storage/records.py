@@ -37,6 +37,8 @@ def observation_to_json(observation: Observation) -> Json:
         record["peer"] = peer
     if observation.answer:
         record["answer"] = " ".join(observation.answer)
+    if observation.noted:
+        record["noted"] = {name: list(words) for name, words in observation.noted}
     return record
 
 
@@ -64,6 +66,7 @@ def observation_from_json(record: Json, name: object, kind: str) -> Observation:
         raise invalid(name, kind, f"observations: no probe sends a request {record['id']!r}")
     if "answer" in record:
         values["answer"] = answer_from_json(record["answer"])
+    values["noted"] = tuple((name, tuple(words)) for name, words in record.get("noted", {}).items())
     for field in _REPEATED:
         if values.get(field):
             values[field] = sys.intern(values[field])

@@ -65,12 +65,14 @@ def _coverage_to_json(each: Coverage) -> Json:
         "name": each.probe,
         "status": each.status,
         "reason": each.why and text_to_json(each.why),
+        **({"said": text_to_json(each.said)} if each.said else {}),
     }
 
 
 def _coverage_from_json(record: Json) -> Coverage:
     why = text_from_json(record["reason"]) if record["reason"] else None
-    return Coverage(record["name"], record["status"], why)
+    said = text_from_json(record["said"]) if "said" in record else None
+    return Coverage(record["name"], record["status"], why, said)
 
 
 def identity_to_json(identity: ListEvidence) -> Json:

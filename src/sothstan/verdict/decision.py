@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..catalog.prices import Price
 from ..identity.baselines.baseline_test import BaselineTest
 from ..identity.baselines.blocks import AnswerBlocks
 from ..identity.baselines.two_sample import judge_peer
@@ -23,6 +24,7 @@ from .gateway import gateway_findings
 from .lineup import line_up
 from .report import Coverage, Verdict
 
+_GRAVEST_FIRST = ("alarm", "shortfall", "note")
 _NEVER_REACHED = Text("the run ended before its turn", "还没轮到它，检测就结束了")
 
 
@@ -44,20 +46,27 @@ class _Judged(NamedTuple):
 def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
     name = signal.probe
     skipped = next((skip.why for skip in run.skipped if name in skip.probes), None)
-    if any(finding.severity == "alarm" for finding in judgement.findings):
-        return Coverage(name, "checked")
-    if skipped or not signal.observations:
+    if any(finding.severity != "note" for finding in judgement.findings):
+        return Coverage(name, "checked", said=judgement.said)
+    if judgement.unsettled:
+        return Coverage(name, "unsettled", judgement.unchecked, judgement.said)
+    if skipped or not (signal.observations or BY_NAME[name].schedule.reads_others):
         return Coverage(name, "not_run", skipped or _NEVER_REACHED)
     faults = Counter(each.fault for each in signal.observations if each.fault)
     failed, asked = faults.total(), len(signal.observations)
-    if judgement.unchecked and 2 * failed >= asked:
+    if judgement.unchecked and failed and 2 * failed >= asked:
         ((cause, _),) = faults.most_common(1)
         why = Text(
             f"{failed} of its {asked} requests failed ({cause})",
             f"{asked} 次请求中有 {failed} 次失败（{cause}）",
         )
         return Coverage(name, "failed", why)
-    return Coverage(name, "stood_down" if judgement.unchecked else "checked", judgement.unchecked)
+    return Coverage(
+        name,
+        "stood_down" if judgement.unchecked else "checked",
+        judgement.unchecked,
+        judgement.said,
+    )
 
 
 def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
@@ -83,15 +92,13 @@ def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
     )
 
 
-def _cases(run: Run, endpoint: Signals, identity: Provisional) -> list[Case]:
+def _cases(case: Case, identity: Provisional) -> list[Case]:
     """One for each baseline of the claimed model, or a single one with none."""
     rivals: dict[str, list[Signals]] = {}
     for rival in identity.rivals:
         rivals.setdefault(rival.model, []).append(signals_of(rival))
-    case = Case(
-        run,
-        endpoint,
-        signals_of(None),
+    case = replace(
+        case,
         variants=[signals_of(variant) for variant in identity.variants],
         rivals=rivals,
         suspect=signals_of(identity.suspect) if identity.suspect else None,
@@ -102,13 +109,16 @@ def _cases(run: Run, endpoint: Signals, identity: Provisional) -> list[Case]:
     return [replace(case, baseline=b, claimed=signals_of(b)) for b in identity.variants] or [case]
 
 
-def conclude(signals: Iterable[Signal], test: IdentityTest, run: Run) -> Verdict:
+def conclude(
+    signals: Iterable[Signal], test: IdentityTest, run: Run, price: Price | None = None
+) -> Verdict:
     every = list({signal.probe: signal for signal in (*read(()), *signals)}.values())
     endpoint = gathered(every)
     observations = endpoint.traffic.observations
-    cases = _cases(run, endpoint, test.provisional(observations, run))
+    case = Case(run, endpoint, signals_of(None), price=price)
+    cases = _cases(case, test.provisional(observations, run))
     # Nothing is an alarm if one of the claimed model's own endpoints does the same.
-    judged = min((_judge_probes(every, case) for case in cases), key=lambda j: j.accusations)
+    judged = min((_judge_probes(every, each) for each in cases), key=lambda j: j.accusations)
     standing = test.standing(observations, run, judged.clues)
     answers = endpoint.of(AnswerBlocks)
     cheaper = {model: judge_peer(answers, peer) for peer, model in enumerate(run.peers)}
@@ -116,7 +126,7 @@ def conclude(signals: Iterable[Signal], test: IdentityTest, run: Run) -> Verdict
     findings += [each for model, pair in cheaper.items() for each in same_as_cheaper(model, pair)]
     if standing.reason is Reason.CACHED:  # any reply may be another request's
         findings = [finding for finding in findings if finding.severity == "note"]
-    findings.sort(key=lambda finding: finding.severity != "alarm")
+    findings.sort(key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
     raised = any(each.severity == "alarm" for each in findings) and not standing.claim_mismatch
     return Verdict(
         **vars(replace(standing, findings=tuple(findings))),

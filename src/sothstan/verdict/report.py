@@ -34,9 +34,11 @@ class Coverage(NamedTuple):
     """Whether one probe's subject was checked."""
 
     probe: str
-    status: Literal["checked", "stood_down", "failed", "not_run"]
+    status: Literal["checked", "unsettled", "stood_down", "failed", "not_run"]
     why: Text | None = None
     """A clause, unless it was checked."""
+    said: Text | None = None
+    """What it saw, in a sentence for its line of the result."""
 
 
 @dataclass(frozen=True, kw_only=True)
