@@ -67,6 +67,8 @@ class RunState:
     """The user's choice, if there is one."""
     brief: bool = False
     """The budget is small, so the other probes get only what the test leaves."""
+    thinks: bool = False
+    """Whether the model thought before it answered the opening request."""
     requests_left: Callable[[], int] = lambda: 0
     others_unsent: Callable[[], int] = lambda: 0
     """The requests that the other probes have planned and not yet sent."""
@@ -121,6 +123,10 @@ class IdentityTest:
     """Whether its replies mean little unless a hidden prompt has been ruled out."""
     brief_below = 0
     """A budget under so many requests makes a run brief."""
+    priced_by_request = False
+    """Whether a short reply costs as much as a long one. It is set before `plan`."""
+    through_client = False
+    """Whether the buyer's own client writes the requests, under its system prompt and tools."""
     most_requests = 0
     """The most that it may ask for beyond what it plans, and the output to allow for them."""
     most_output = 0
