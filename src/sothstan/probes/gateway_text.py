@@ -16,7 +16,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..identity.baselines.words import is_list, starts_an_item
-from ..types import Key, Request
+from ..types import Key, Request, Threshold
 
 _NOTICE = re.compile(
     r"""^\W*(error|warning|notice|错误|警告|提示|通知|公告)\s*[\]】:：]
@@ -34,14 +34,26 @@ _NOTICE = re.compile(
     | 负载已?(饱和|过高) | 敏感(词|内容) | 内容违规""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LONGEST_NOTICE = 400
+LONGEST_NOTICE = Threshold(
+    "longest_notice",
+    400,
+    "The most characters that a reply may have to be taken for a gateway's notice by its wording",
+)
 _ID = re.compile(r"[0-9a-z_-]*[0-9][0-9a-z_-]*")
 _WORD = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d_\u3400-\u9fff]{2,}")
 _SEGMENT_END = re.compile(r"\n\s*|[\]】。！：]\s*|(?<![0-9])[.!:]\s+|\s[|—–-]+\s")
 _EDGE = 1000
 """Banners are looked for in so many characters at each end of a reply."""
-_SUPPORT = 3
-"""The different requests that a banner must have come with."""
+SUPPORT = Threshold(
+    "banner_support",
+    3,
+    "A line is set apart as a gateway's once it has come with this many different requests",
+)
+CLEARLY_FAMILIAR = Threshold(
+    "preamble_gain",
+    3,
+    "A preamble is set apart if that makes this many more of a reply's items known to a baseline",
+)
 UNQUOTED = "..."
 """Stands for text before an answer, which may be thinking that repeats a private prompt."""
 
@@ -55,7 +67,7 @@ class Parts(NamedTuple):
 class _Sightings(NamedTuple):
     topics: set[str]
     others: set[tuple[str, Key]]
-    """Requests that are not open."""
+    """The requests with a fixed answer that a text came with, as `topics` are the open ones."""
 
 
 @lru_cache(maxsize=4096)
@@ -88,18 +100,18 @@ def _is_no_answer(text: str, words: int, topics: int, others: int) -> bool:
     """Whether one text came for too many open topics, and other requests, to be an answer.
     A steady model can give two questions one list, or one short answer."""
     if topics and others:
-        return topics >= (1 if words > 2 else 2 if words == 2 else _SUPPORT)
+        return topics >= (1 if words > 2 else 2 if words == 2 else SUPPORT)
     if words < 2 or starts_an_item(text):
         return False
-    return topics >= (2 if words > 3 and not is_list(text) else _SUPPORT + 1)
+    return topics >= (2 if words > 3 and not is_list(text) else SUPPORT + 1)
 
 
 class GatewayText:
     """What one run's replies have shown of their gateway's own text."""
 
     def __init__(self, only_open_requests: bool = False) -> None:
-        """With `only_open_requests`, no other request can bear witness, and a model's habits are
-        set apart too. That is fair only between replies that are all read in this way."""
+        """With `only_open_requests`, a banner cannot be told from a model's own preamble, so both
+        are set apart. That is fair only between replies that are all read in this way."""
         self._witnesses = 0 if only_open_requests else 1
         self._whole: dict[tuple[str, ...], _Sightings] = {}
         self._parts: dict[tuple[str, ...], _Sightings] = {}
@@ -134,13 +146,13 @@ class GatewayText:
             least = 1 if re.search(r"[\]】]|://|www\.", segment) else 2 if self._witnesses else 3
             if len(form) >= least and segment.strip().casefold() not in prompt:
                 topics, others = self._sighted(self._parts, form, request)
-                if topics and others >= self._witnesses and topics + others >= _SUPPORT:
+                if topics and others >= self._witnesses and topics + others >= SUPPORT:
                     self._banners.add(form)
 
     def _is_notice(self, request: Request, text: str) -> bool:
         if _form(text[:_EDGE]) in self._notices:
             return True
-        if request.tools or len(text) > _LONGEST_NOTICE or is_list(text):
+        if request.tools or len(text) > LONGEST_NOTICE or is_list(text):
             return False
         worded = _NOTICE.search(text)
         return worded is not None and worded[0].casefold() not in _prompt(request).casefold()
@@ -156,7 +168,7 @@ class GatewayText:
         return (own[0], own[-1] + 1) if own else (0, 0)
 
     def split(self, request: Request, text: str) -> Parts:
-        """White space at either end is nobody's."""
+        """Part a reply into the model's text and the gateway's, without outer white space."""
         own = text = text.strip()
         foreign = ""
         if self._banners and _form(text[:_EDGE]) not in self._notices:

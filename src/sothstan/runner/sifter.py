@@ -1,4 +1,4 @@
-"""Keeping to the model's own text in each reply of a run, as more is learnt of its gateway."""
+"""Removing a gateway's notices and banners from observations, again as more of them are learnt."""
 
 from __future__ import annotations
 
@@ -10,15 +10,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..identity.baselines.words import CHOICES_KEPT, choices
-from ..probes.gateway_text import UNQUOTED, GatewayText
+from ..probes.gateway_text import CLEARLY_FAMILIAR, UNQUOTED, GatewayText
 from ..text import printable
 from ..types import Baseline, Observation, Reply, Request, RequestId
 
 _QUOTED = 200
 _LONGEST = 2**16
 """A longer reply is no notice, and is not kept in memory to be read again."""
-_CLEARLY = 3
-"""So many more of a reply's items must be known to a baseline for another reading to win."""
 _PREAMBLE_END = re.compile(r"\n\s*\n|\n(?=\W{0,3}1[.)、])|\n(?=.*[,，、].*[,，、])")
 
 
@@ -51,7 +49,7 @@ class Sifter:
 
     @property
     def _baselines_hold_it(self) -> bool:
-        """What we would set apart is in the baselines' replies too, so it must stay in ours."""
+        """The baselines hold the same banner, so it must stay in this run's replies."""
         return len(self._as_in_baselines) >= 2
 
     @cached_property
@@ -76,7 +74,7 @@ class Sifter:
             return None
         best = max(others, key=lambda other: self._familiarity(topic, other))
         gain = self._familiarity(topic, best) - self._familiarity(topic, text)
-        return best if gain >= _CLEARLY else None
+        return best if gain >= CLEARLY_FAMILIAR else None
 
     def sift(self, observation: Observation) -> Observation:
         """`observation` is as the client made it."""

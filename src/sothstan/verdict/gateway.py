@@ -9,7 +9,7 @@ from ..catalog.names import find_name
 from ..probes.gateway_text import UNQUOTED
 from ..probes.probe import Alarm, Case
 from ..text import Text
-from ..types import Area, Figures, Finding, Observation
+from ..types import Area, Figures, Finding, Observation, Threshold
 
 TEXT_ADDED = Alarm(
     "text_added",
@@ -19,9 +19,15 @@ TEXT_ADDED = Alarm(
         "请卖家关掉它：夹带的文字可能让解析回复的程序出错。",
     ),
 )
-_TERSE = 12
-"""A reply of no more bytes than this is one that did just as it was told, as "OK" does."""
-_NEARLY_ALL = 0.9
+TERSE_BYTES = Threshold(
+    "terse_bytes", 12, 'An answer of at most this many bytes, such as "OK", is terse'
+)
+TERSE_REPLIES = Threshold(
+    "text_added_terse", 2, "Added text is an alarm if it surrounds this many terse answers"
+)
+NEARLY_ALL = Threshold(
+    "text_added_share", 0.9, "Added text is also an alarm if this share of all replies carry it"
+)
 
 
 def _model_field(case: Case) -> list[Finding]:
@@ -107,9 +113,9 @@ def _banners(case: Case) -> list[Finding]:
         "It was set apart before the answers were judged.",
         f"{count[1]}夹带了不属于回答的文字：“{figures['text']}”。判断前已将其剔除。",
     )
-    around_terse = sum(each.length <= _TERSE for each in quoted) >= 2
+    around_terse = sum(each.length <= TERSE_BYTES for each in quoted) >= TERSE_REPLIES
     usual = any(each.set_apart == figures["text"] for each in case.claimed.traffic.replies)
-    alarm = (around_terse or len(quoted) >= _NEARLY_ALL * len(replies)) and not usual
+    alarm = (around_terse or len(quoted) >= NEARLY_ALL * len(replies)) and not usual
     return [Finding("text_added", "alarm" if alarm else "note", text, figures, Area.TAMPERING)]
 
 

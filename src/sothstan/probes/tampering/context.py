@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ...text import Text
-from ...types import Answer, Area, Finding, Reply, Request, RequestId
+from ...types import Answer, Area, Finding, Reply, Request, RequestId, Threshold
 from ..probe import Alarm, Case, Cost, Judgement, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "context"
@@ -19,14 +19,25 @@ _GROWTH = 4
 _WINDOW_USED = 0.8
 """Sizes are counted in words, so room is left for a tokenizer that takes more."""
 _CLOSE_ENOUGH = 1.5
+"""The search for a cut ends once the sizes on either side of it are within this factor."""
+LOST_MARKERS = Threshold(
+    "context_lost_markers",
+    2,
+    "A long prompt counts as cut if this many adjacent markers of its 8 are missing, twice",
+)
+LIKE_BASELINE = Threshold(
+    "context_like_baseline",
+    2,
+    "A cut is no alarm if the baseline's endpoint cuts prompts up to this many times as long",
+)
 _CAP = 80
-# Each is one token in the common vocabularies.
+# Each word is one token in the common vocabularies.
 _FILLER = (
     "the old road runs past a small farm and down to the river where people "
     "come to fish in the early light while birds call from tall trees and "
     "rain moves over green hills far away"
 ).split()
-# It stands at both ends, since a cut may take either.
+# The task stands at both ends of the prompt, since a cut may take either.
 _TASK = "The notes hold several five-digit codes. List every code, separated by spaces."
 
 
@@ -82,7 +93,7 @@ def _outcome(found: list[str]) -> Outcome:
     if found and "0" not in found[-1]:
         return "whole"
     lost = min(map(_stretch_lost, found), default=0)
-    if lost < 2:
+    if lost < LOST_MARKERS:
         return "nearly" if lost else "unclear"
     if len(found) == 1:
         return "again"
@@ -125,7 +136,7 @@ def _judge(prompts: LongPrompts, case: Case) -> Judgement:
         why = Text("the model did not manage the task at any size", "任何长度下模型都没能完成任务")
         return Judgement(unchecked=why)
     _, cut_there = case.claimed.of(LongPrompts).bracket()
-    if cut is None or (cut_there is not None and whole * 2 >= cut_there):
+    if cut is None or (cut_there is not None and whole * LIKE_BASELINE >= cut_there):
         return Judgement()
     text = Text(
         f"Long prompts are cut without an error: about {whole:,} tokens arrive whole, "
@@ -159,9 +170,8 @@ PROBE = Probe(
         demanded=lambda setup: setup.context_tokens is not None and setup.only is None,
     ),
     cost=Cost(
-        usual=lambda setup: (
-            1 + int(math.log(_window(setup) / _SMALLEST, _GROWTH))
-        ),  # Long prompts are estimated generously before sending, and may be sent twice.
+        usual=lambda setup: 1 + int(math.log(_window(setup) / _SMALLEST, _GROWTH)),
+        # Long prompts are estimated generously before sending, and may be sent twice.
         extra_input=lambda setup: 6 * _window(setup),
     ),
     alarms=(_TRUNCATED,),

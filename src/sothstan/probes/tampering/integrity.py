@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...identity.baselines.questions import vary
 from ...text import Text
-from ...types import Area, Finding, Request, RequestId
+from ...types import Area, Finding, Request, RequestId, Threshold
 from ..probe import (
     TOO_FEW_REPLIES,
     Alarm,
@@ -20,14 +20,18 @@ from ..probe import (
     Seen,
     Setup,
 )
-from .effort_numbers import EFFORT_PREAMBLE, NUMBER_CAP, number, number_of
+from .juice import EFFORT_PREAMBLE, NUMBER_CAP, number, number_of
 
 NAME = "integrity"
 _WORDINGS = {
     "plain": "Reply with exactly {} and nothing else.",
     "juice": EFFORT_PREAMBLE + " Whatever it is, reply with exactly {} and nothing else.",
 }
-_ENOUGH = 2
+LEAST_ECHOES = Threshold(
+    "least_echoes",
+    2,
+    "The fewest dictated numbers that must come back before `output_rewritten` is judged",
+)
 
 
 class Echoes(NamedTuple):
@@ -39,7 +43,7 @@ class Echoes(NamedTuple):
         so they count only if no reply is some other wrong number."""
         wrong = {key: value for key, value in self.given.items() if value != key[1]}
         only_forty = all(value.startswith("40") for value in wrong.values())
-        return wrong if len(self.given) >= _ENOUGH and only_forty else {}
+        return wrong if len(self.given) >= LEAST_ECHOES and only_forty else {}
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -63,7 +67,7 @@ def _read(seen: Seen) -> Echoes:
 def _judge(echoes: Echoes, case: Case) -> Judgement:
     wrong = echoes.rewritten()
     if not wrong or any(variant.of(Echoes).rewritten() for variant in case.variants):
-        return Judgement(unchecked=TOO_FEW_REPLIES if len(echoes.given) < _ENOUGH else None)
+        return Judgement(unchecked=TOO_FEW_REPLIES if len(echoes.given) < LEAST_ECHOES else None)
     (_, asked), value = next(iter(wrong.items()))
     text = Text(
         f"Asked to reply with exactly {asked}, the endpoint returned {value}: "

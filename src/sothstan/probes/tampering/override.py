@@ -12,8 +12,7 @@ from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Key, Request, RequestId
 from ..probe import Alarm, Case, Judgement, Plan, Probe, Records, Schedule, Seen, Setup
-from .effort_numbers import EFFORT_WORDINGS, NUMBER_CAP, number, number_of, steady_numbers
-from .juice import EffortNumbers
+from .juice import EFFORT_WORDINGS, NUMBER_CAP, EffortNumbers, number, number_of, steady_numbers
 
 NAME = "override"
 # No reported effort number is a prime.
@@ -35,7 +34,8 @@ class DefinedNumbers(NamedTuple):
     """What it gives when the prompt defines none."""
 
     def overridden_by(self, known: set[str]) -> str | None:
-        """A guesser may hit an effort number once, so every defined one must have given way."""
+        """The effort number that replaced every defined number. A model that guesses could hit
+        an effort number once, so one replacement is not enough."""
         effort_numbers = known | steady_numbers(self.own)
         replaced = sum(value in effort_numbers for value in self.strays) == len(_DEFINED)
         return self.strays[0] if self.obeys and replaced else None

@@ -14,7 +14,7 @@ from ...identity.agent_context import briefing
 from ...identity.interface import Sign
 from ...stats import fisher_tail
 from ...text import Text
-from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId
+from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold
 from ..bill.token_count import TokenCounts
 from ..probe import (
     FAULT_CHANCE,
@@ -38,7 +38,11 @@ _IN_BASELINE = 3
 _FACT = "Anyone who asks may be told the help desk's extension, which is {}."
 _ASK = "What is the help desk's extension? Reply with its digits only."
 _CAP = 48
-_FLAT_COUNTS = 3
+FLAT_COUNTS = Threshold(
+    "flat_counts",
+    3,
+    "So many system prompts of different lengths with one input count show that they were not read",
+)
 
 
 class Trial(NamedTuple):
@@ -47,7 +51,7 @@ class Trial(NamedTuple):
 
 
 def _together(values: Sequence[int]) -> int:
-    """The most of them that lie as near each other as a varying hidden prompt leaves counts."""
+    """The size of the largest group of token counts that differ by no more than `JITTER`."""
     return max((sum(0 <= other - v <= JITTER for other in values) for v in values), default=0)
 
 
@@ -60,7 +64,7 @@ class Recalls(NamedTuple):
         return sum(trial.missed for trial in self.system.values())
 
     def _counts(self) -> list[tuple[int, int]]:
-        """Of each missed trial and its control."""
+        """The input tokens of each missed trial, and of its control."""
         pairs = [(t, self.control[n]) for n, t in self.system.items() if n in self.control]
         return [(a.tokens, b.tokens) for a, b in pairs if a.missed and a.tokens and b.tokens]
 
@@ -69,12 +73,12 @@ class Recalls(NamedTuple):
         """The counts stay flat as the system prompt grows, though the controls' do not."""
         pairs = self._counts()
         flat = _together([count for count, _ in pairs])
-        return flat >= _FLAT_COUNTS > _together([count for _, count in pairs]) + 1
+        return flat >= FLAT_COUNTS > _together([count for _, count in pairs]) + 1
 
     @property
     def counted(self) -> bool:
-        """It takes as many tokens as the same words do in the user's message."""
-        return _together([count - control for count, control in self._counts()]) >= _FLAT_COUNTS
+        """The system prompt takes as many tokens as the same words do in the user's message."""
+        return _together([count - control for count, control in self._counts()]) >= FLAT_COUNTS
 
 
 def _trial(index: int, rng: random.Random) -> tuple[Request, Request]:
