@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from ..types import Observation, Signal
+from ..types import Observation, Signal, Threshold
 
-_SMALL = 300
-"""Estimated tokens. Larger requests are drawn afresh in every run."""
+_SMALL = Threshold(
+    "recount_small_request", 300, "Estimated tokens below which a request is the same in every run"
+)
 
 
 def _share(flags: Sequence[bool]) -> float | None:

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...catalog.names import tokenizers_of
+from ...types import Threshold
 from ..probe import Case
 from . import paths, tokenizers
-from .curves import MARKUP, Fit, fit, overbilling
+from .tokenizers import MARKUP, Fit, fit, overbilling
 
-_MIN_REPEATS = 5
-_TEMPLATE = 10
-"""Tokens that a vendor may put around one message. The bank's counts have none."""
+_MIN_REPEATS = Threshold(
+    "count_min_repeats", 5, "Texts counted twice that show whether a relay counts consistently"
+)
+_TEMPLATE = Threshold(
+    "template_tokens", 10, "Tokens that a vendor is taken to put around one message"
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Counting:
     offsets: Sequence[int] = ()
     """Tokens added to every text, one figure a channel."""
     added: Sequence[int] = ()
-    """Those of them that the runner-up's template does not explain."""
+    """The `offsets` that the runner-up model's template does not explain."""
     faithful: bool = False
     """The counts come from the claimed model's tokenizer, so a hidden prompt would show."""
     recount: float = 1.0
@@ -71,7 +75,7 @@ class TokenCounts:
 
     def counting(self, case: Case) -> Counting:
         counting = self._against_baseline(case) if case.baseline else self._against_bank(case.model)
-        if counting.kind == "channels":  # two requests may then differ by the luck of the draw
+        if counting.kind == "channels":  # two paths may then differ just by their channels
             return counting
         theirs = case.claimed.of(TokenCounts)
         own = counting.faithful or not (

@@ -6,16 +6,26 @@ from collections.abc import Iterable
 from statistics import median
 
 from ...text import Text, join
-from ...types import Figures, Finding, Observation, Usage
+from ...types import Figures, Finding, Observation, Threshold, Usage
 from ..probe import Alarm, Case, number
 from ..signals import Traffic
 from .counting import Counting, TokenCounts
-from .curves import ANY_TOKENIZER, MARKUP
 from .paths import on_path
+from .tokenizers import ANY_TOKENIZER, MARKUP
 
-_MIN_PAIRS = 3
-_MIN_TOKENS = 10
-"""Shorter replies show rounding and end-of-turn tokens more than any markup."""
+_MIN_REPLIES = Threshold(
+    "markup_min_replies", 3, "Replies of known length that are needed to show a markup on output"
+)
+_MIN_TOKENS = Threshold(
+    "markup_min_tokens", 10, "Shortest reply in which a markup can be told from rounding"
+)
+_TOLERANCE = Threshold(
+    "markup_tolerance", 0.06, "How far one reply's factor may be from the median and agree with it"
+)
+_AGREEING = Threshold("markup_agreeing", 0.75, "Share of replies that must agree on a markup")
+_COUNTED = Threshold(
+    "counted_share", 0.5, "Share of replies that must give token counts for the bill to be checked"
+)
 _PATHS = {
     "stream": Text("streamed replies", "流式回复"),
     "json": Text("replies that are not streamed", "非流式回复"),
@@ -25,7 +35,7 @@ _PATHS = {
 
 
 def _billed(replies: Iterable[Observation]) -> list[tuple[Observation, int]]:
-    """Replies whose output tokens are those of one text."""
+    """The replies whose output count covers one visible text and no thinking, with that count."""
     return [
         (each, each.output_tokens)
         for each in replies
@@ -51,18 +61,20 @@ def _output_slope(ours: Traffic, theirs: Traffic) -> float:
     if all(billed <= cap + 1 for cap, billed in _at_cap(theirs)):
         pairs += _at_cap(ours)
     slopes = [b / true if b > true + 1 else 1.0 for true, b in pairs if true >= _MIN_TOKENS]
-    if len(slopes) < _MIN_PAIRS:
+    if len(slopes) < _MIN_REPLIES:
         return 1.0
     middle: float = median(slopes)
     # A markup is one factor. A gateway that raises every cap to one size is not.
     billed = {b for true, b in pairs if true >= _MIN_TOKENS}
-    steady = sum(abs(slope / middle - 1) < 0.06 for slope in slopes) >= 0.75 * len(slopes)
+    steady = sum(abs(slope / middle - 1) < _TOLERANCE for slope in slopes) >= _AGREEING * len(
+        slopes
+    )
     return middle if steady and len(billed) > 1 else 1.0
 
 
 def billing_findings(ours: TokenCounts, counting: Counting, case: Case) -> list[Finding]:
     traffic = case.endpoint.traffic
-    if (traffic.counted or 0) < 0.5:
+    if (traffic.counted or 0) < _COUNTED:
         if not any(each.status for each in traffic.replies):  # none, or only pasted ones
             return []
         text = Text(
@@ -94,7 +106,7 @@ def billing_findings(ours: TokenCounts, counting: Counting, case: Case) -> list[
 
 
 def _only_path(ours: TokenCounts, markup: float) -> str:
-    """The run's own path, if the other is free of its markup. Empty for all of them."""
+    """`stream` or `json` if only requests sent that way have the markup, and otherwise empty."""
     for other, usual in (("json", "stream"), ("stream", "json")):
         ratios = [billed / true for true, billed in on_path(ours.bills, other).inputs]
         if markup >= MARKUP and ratios and abs(median(ratios) * (1 + markup) - 1) < MARKUP / 2:

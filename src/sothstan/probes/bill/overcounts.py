@@ -5,21 +5,23 @@ from __future__ import annotations
 from statistics import median
 from typing import NamedTuple
 
-from ...types import Observation
+from ...types import Observation, Threshold
 from ..signals import Traffic
 
-_MARGIN = 0.5
-"""How far a tokenizer may pass the estimate of a request."""
-_USUAL = 0.6
-"""The share of that estimate which a request usually takes."""
+_MARGIN = Threshold(
+    "estimate_margin", 0.5, "Share by which a tokenizer may pass the estimate of a request's tokens"
+)
+_USUAL = Threshold(
+    "estimate_usual", 0.6, "Share of a request's estimated tokens that it usually really takes"
+)
 
 
 class Overcounts(NamedTuple):
     replies: list[Observation]
     tokens: int = 0
-    """What is usually added to one of them."""
+    """The median surplus of those replies."""
     among: int = 0
-    """The replies on which that much would have shown."""
+    """How many replies had requests short enough for that surplus to show."""
 
     @property
     def share(self) -> float:
@@ -38,7 +40,7 @@ def least_added(traffic: Traffic, slope: float) -> int | None:
 def overcounts(
     ours: Traffic, theirs: Traffic, slope: float, least: float, alike: bool
 ) -> Overcounts:
-    """Those with `least` tokens too many, before any markup, where other replies have none.
+    """The replies billed at least `least` tokens too many, before any markup, unlike the others.
 
     `theirs` is the baseline's. If it was asked `alike`, it also bounds the requests to which a
     vendor adds tokens of its own.
@@ -50,7 +52,7 @@ def overcounts(
     bare = {each.id for each in ours.bare}
 
     def likely(reply: Observation, sent: int, share: float) -> float | None:
-        """Its count, if its own text takes this share of the estimate."""
+        """The reply's input count, if its request took this share of the estimate."""
         if reply.id in bare:
             return floor + share * sent
         twin = recorded.get(reply.id)

@@ -14,14 +14,18 @@ from typing import NamedTuple
 from ...identity.agent_context import briefing
 from ...types import Observation, Request, RequestId, Threshold, text_id
 from ..probe import JITTER
-from .curves import ANY_TOKENIZER, MARKUP
 from .texts import TEXTS
+from .tokenizers import ANY_TOKENIZER, MARKUP
 
-RECOUNT = Threshold("markup_recount", 0.25, "The same, for a recount that is lower on some texts")
+RECOUNT = Threshold(
+    "markup_recount",
+    0.25,
+    "Median markup that is an alarm on a path that bills some texts no higher",
+)
 PATHS = ("first", "repeated", "json", "stream")
 _CAP = 48
 _SENTENCE = "The notes above were read with care, and nothing in them needs to change this week."
-_ENOUGH = 3
+_ENOUGH = Threshold("markup_min_prompts", 3, "Long prompts that must show a markup on one path")
 
 
 def _passage(briefings: int, texts: Sequence[str] = ()) -> str:
@@ -71,7 +75,7 @@ class Counts(NamedTuple):
         return any(billed > max(true + 1, true * (1 + MARKUP)) for true, billed in pairs)
 
     def markups(self, anchored: bool) -> tuple[float, float]:
-        """On input and output. `anchored`: what is taken for true is the model's own count."""
+        """The markups on input and output. If `anchored`, the true counts are the model's own."""
         ratios = [billed / true for true, billed in self.inputs]
         one_tokenizer = anchored and max(ratios, default=0) - min(ratios, default=0) < MARKUP
         gaps = [billed - true for true, billed in self.inputs]
@@ -104,7 +108,7 @@ def on_path(bills: Bills, path: str) -> Counts:
 
 
 def on_long_prompts(bills: Bills, baseline: Bills, slope: float, offset: float) -> Counts:
-    """Beside the baseline's counts, raised by the markup and offset that short prompts show."""
+    """The long prompts' counts beside the baseline's, raised by what short prompts show."""
     firsts = [[each.get(key, {}).get("first") for each in (baseline, bills)] for key in KEYS]
     counted = [(a.input_tokens, b.input_tokens) for a, b in firsts if a and b]
     return Counts([((a + offset) * slope, b) for a, b in counted if a and b], [])

@@ -39,25 +39,32 @@ from ..probe import (
     Setup,
     number,
 )
+from .counting import Counting, TokenCounts
 from .overcounts import Overcounts, least_added, overcounts
-from .token_count import Counting, TokenCounts
+from .tokenizers import LONG_HIDDEN_PROMPT
 
 NAME = "template"
 HIDDEN_TOKENS = Threshold(
-    "hidden_tokens", 4, "Input tokens more or fewer that may be a hidden prompt"
+    "hidden_tokens", 4, "Input tokens more or fewer than a baseline's that may be a hidden prompt"
 )
-EXTRA_TOKENS = Threshold("extra_tokens", 32, "Extra input tokens that are an alarm")
-EXTRA_TOKENS_OTHER = Threshold("extra_tokens_other", 100, "The same, under another tokenizer")
-EXTRA_TOKENS_ALONE = Threshold("extra_tokens_alone", 1000, "The same, with no baseline")
+EXTRA_TOKENS = Threshold("extra_tokens", 32, "Input tokens above a baseline's that are an alarm")
+EXTRA_TOKENS_ALONE = Threshold(
+    "extra_tokens_alone", 1000, "Extra input tokens that are an alarm with no baseline"
+)
+_RARE = Threshold(
+    "extra_tokens_rare", 0.25, "Largest share of requests on which extra tokens are no vendor's own"
+)
+_ALIKE = Threshold(
+    "extra_tokens_alike", 0.5, "Share of the largest surplus at which another has the same cause"
+)
 
 _PROMPT = "Please reply with just the word OK."
 _PROMPT_TOKENS = 8
-"""About what the prompt itself takes, in any tokenizer."""
+"""About what `_PROMPT` takes, in any tokenizer."""
 _LARGE_CAP = 4096
 _UNLIKE_QUESTIONS = ("large_cap", "stream")
 """Shapes whose hidden prompt need not reach the questions."""
 _AT_RANDOM = "some"
-_RARE = 0.25
 _SHAPES = {
     "plain": Text("a plain message", "普通消息"),
     "question": Text("a question", "提问"),
@@ -123,7 +130,7 @@ def _extra_tokens(
     tokens = max(offsets.values(), default=0)
     if tokens < lowest:
         return []
-    shapes = [name for name, offset in offsets.items() if offset >= max(lowest, tokens / 2)]
+    shapes = [name for name, offset in offsets.items() if offset >= max(lowest, _ALIKE * tokens)]
     figures: dict[str, Figure] = {"tokens": tokens, "shapes": shapes, "by_shape": dict(offsets)}
     where, seen = Text("Every request is", "每个请求都"), Text("", "")
     if len(shapes) < len(offsets):
@@ -132,7 +139,7 @@ def _extra_tokens(
             f"Only requests with some shapes ({', '.join(name.en for name in names)}) are",
             f"只有部分请求（{'、'.join(name.zh for name in names)}）",
         )
-    if over.replies and 2 * over.tokens >= tokens:
+    if over.replies and over.tokens >= _ALIKE * tokens:
         hits, among = len(over.replies), over.among
         figures |= {"requests": hits, "among": among, "share": round(over.share, 3)}
         if _AT_RANDOM in shapes:
@@ -159,10 +166,11 @@ def _overcounts(counting: Counting, case: Case) -> Overcounts:
 
 
 def _with_overcounts(offsets: dict[str, int], over: Overcounts, case: Case) -> dict[str, int]:
-    """They come at random unless a shape has as many tokens, and the plain requests have none."""
-    of_a_shape = 2 * max(offsets.values(), default=0) >= over.tokens
+    """Adds the overcounts as a surplus at random, unless some shape's surplus explains them."""
+    of_a_shape = max(offsets.values(), default=0) >= _ALIKE * over.tokens
     plain = sum(each in case.endpoint.traffic.plain for each in over.replies)
-    streamed = 2 * offsets.get("stream", 0) >= over.tokens  # one of the plain ones is
+    # One of the plain requests is streamed, so a surplus on streams explains one of them.
+    streamed = offsets.get("stream", 0) >= _ALIKE * over.tokens
     if over.replies and (plain > streamed or not of_a_shape):
         return {"plain": 0, **offsets, _AT_RANDOM: max(over.tokens, offsets.get(_AT_RANDOM, 0))}
     return offsets
@@ -183,7 +191,7 @@ def _against_baseline(shapes: ShapeCounts, counting: Counting, case: Case) -> Ju
             over = Overcounts([])
     offsets = _with_overcounts(offsets, over, case)
     # Another tokenizer brings its own template, and another protocol its own framing.
-    lowest = EXTRA_TOKENS_OTHER if counting.differs else HIDDEN_TOKENS
+    lowest = LONG_HIDDEN_PROMPT if counting.differs else HIDDEN_TOKENS
     hidden = any(abs(n) >= lowest for name, n in offsets.items() if name not in _UNLIKE_QUESTIONS)
     alarm_at = max(lowest, EXTRA_TOKENS)
     return Judgement(
@@ -203,12 +211,12 @@ def _without_baseline(shapes: ShapeCounts, counting: Counting, case: Case) -> Ju
     if not offsets and (added := least_added(case.endpoint.traffic, counting.slope)) is not None:
         offsets["plain"] = added  # a short run has no requests of this probe's own to spare
     least = min(offsets.values(), default=0)
-    if least < EXTRA_TOKENS_OTHER:  # as much as a vendor's own template may add
+    if least < LONG_HIDDEN_PROMPT:  # as much as a vendor's own template may add
         offsets = {name: offset - least for name, offset in offsets.items()}
     over = _overcounts(counting, case)
     # A vendor's own prompt would be in most counts, even if some channel of a pool left it out.
-    rare = over.replies and over.share <= _RARE and over.tokens >= EXTRA_TOKENS_OTHER
-    alarm_at = EXTRA_TOKENS_OTHER if rare else EXTRA_TOKENS_ALONE
+    rare = over.replies and over.share <= _RARE and over.tokens >= LONG_HIDDEN_PROMPT
+    alarm_at = LONG_HIDDEN_PROMPT if rare else EXTRA_TOKENS_ALONE
     findings = _extra_tokens(_with_overcounts(offsets, over, case), over, alarm_at, EXTRA_TOKENS)
     return Judgement(findings, unchecked=None if offsets else NO_COUNTS)
 

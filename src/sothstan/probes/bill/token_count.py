@@ -38,7 +38,7 @@ __all__ = ["PROBE", "Counting", "TokenCounts"]
 NAME = "token_count"
 _BRIEF = 6
 _FEW = 8
-"""These hold both pairs of twins, and tell all of the bank's tokenizers apart."""
+"""The first so many texts hold both pairs of twins, and tell the bank's tokenizers apart."""
 _LATER_PATHS = 2
 
 

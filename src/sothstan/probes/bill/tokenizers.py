@@ -1,18 +1,116 @@
-"""Naming the tokenizer behind a set of counts, from the bank of public ones."""
+"""Whose tokenizer made a set of counts: a fit to a baseline's counts or to the bank's."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from statistics import median_low
+from typing import Literal, NamedTuple
 
 from ...catalog.tokenizer_bank import BANK
-from .curves import Fit, fit
+from ...stats import fit_line
+from ...types import Threshold
+from ..probe import JITTER
 from .texts import TEXTS, TWINS, key_for
+
+MARKUP = Threshold("markup", 0.03, "Markup on the counts of a known tokenizer that is an alarm")
+ANY_TOKENIZER = Threshold(
+    "markup_any_tokenizer", 0.9, "Markup that is an alarm where the counting tokenizer is unknown"
+)
+MIN_TEXTS = Threshold("fit_min_texts", 5, "Counted texts needed to compare two tokenizers")
+_STRAY_AFTER = Threshold(
+    "fit_stray_after", 10, "Counted texts above which one count may miss a tokenizer that fits"
+)
+_LEAST_SLOPE = Threshold(
+    "fit_least_slope", 0.1, "Least factor at which counts are a tokenizer's own, scaled"
+)
+_TWO_CHANNELS = Threshold(
+    "fit_two_channels", 0.9, "Share of counts that two templates must explain to be two channels"
+)
+_ONE_CHANNEL = Threshold(
+    "fit_one_channel", 0.4, "Share of counts that must fit a tokenizer to be one channel of a pool"
+)
+_ONE_CHANNEL_TEXTS = Threshold(
+    "fit_one_channel_texts", 3, "Counts that must fit a tokenizer to be one channel of a pool"
+)
+_MOST_CHANNELS = Threshold(
+    "fit_most_channels", 3, "Most templates that are read as a pool, not as another tokenizer"
+)
+LONG_HIDDEN_PROMPT = Threshold(
+    "extra_tokens_other",
+    100,
+    "Extra input tokens that are too many for a template or another tokenizer to explain",
+)
 
 _KEYS = [key_for(text) for text in TEXTS]
 _TWIN_KEYS = [(key_for(first), key_for(second)) for first, second in TWINS]
 COUNTS = {name: dict(zip(_KEYS, entry.counts, strict=True)) for name, entry in BANK.items()}
 OPENAI = frozenset({"o200k", "cl100k"})
 """Gateways recount with these when an upstream gives no usage."""
+
+
+class Fit(NamedTuple):
+    kind: Literal["same", "scaled", "channels", "other"]
+    """The counts are the reference's, a multiple of them, theirs on some requests, or unrelated."""
+    slope: float = 1.0
+    offsets: tuple[int, ...] = ()
+    """Tokens added to every text, one figure a channel, before any markup."""
+
+
+def overbilling(pairs: Sequence[tuple[int, int]], template: float = 0) -> float:
+    """By what factor another tokenizer bills more in sum, given each true and billed count.
+
+    The true counts lack a `template` of up to so many tokens. A long hidden prompt, which raises
+    every count alike, is a finding of its own and is left out.
+    """
+    true, billed = min(pairs)  # tokenizers differ least on the shortest text
+    added = max(template, billed - true) if template or billed - true >= LONG_HIDDEN_PROMPT else 0
+    true, billed = map(sum, zip(*pairs, strict=True))
+    return float((billed - len(pairs) * (added - template)) / (true + len(pairs) * template))
+
+
+def _clusters(gaps: list[int]) -> list[list[int]]:
+    clusters = [gaps[:1]]
+    for before, gap in pairwise(gaps):
+        if gap - before > JITTER:
+            clusters.append([])
+        clusters[-1].append(gap)
+    return clusters
+
+
+def fit(
+    reported: Mapping[str, int], reference: Mapping[str, int], strict: bool = False
+) -> Fit | None:
+    """`None` if too few texts are in both. Unless `strict`, a hidden prompt may vary in size."""
+    keys = [key for key in reference if key in reported]
+    if len(keys) < MIN_TEXTS:
+        return None
+    xs, ys = [reference[key] for key in keys], [reported[key] for key in keys]
+    gaps = sorted(y - x for x, y in zip(xs, ys, strict=True))
+    common = Counter(gaps).most_common(2)
+    offset, hits = common[0]
+    if hits >= len(keys) - (len(keys) > _STRAY_AFTER):
+        return Fit("same", offsets=(offset,))
+
+    slope, intercept = fit_line(xs, ys)
+    varying = not strict and intercept > JITTER
+    stray = max(abs(y - slope * x - intercept) for x, y in zip(xs, ys, strict=True))
+    if varying and gaps[-1] - gaps[0] <= JITTER and abs(slope - 1) < MARKUP:
+        return Fit("same", offsets=(median_low(gaps),))
+    on_a_line = slope > _LEAST_SLOPE and stray <= (JITTER * slope if varying and slope > 1 else 1)
+    two_offsets = hits + common[1][1] >= _TWO_CHANNELS * len(keys)
+    if on_a_line and (abs(slope - 1) >= MARKUP or not two_offsets):
+        return Fit("scaled", slope, (round(intercept / slope),))
+
+    if two_offsets:
+        return Fit("channels", offsets=(offset, common[1][0]))
+    clusters = _clusters(gaps)
+    if 1 < len(clusters) <= _MOST_CHANNELS and all(c[-1] - c[0] <= JITTER for c in clusters):
+        return Fit("channels", offsets=tuple(map(median_low, clusters)))
+    if hits >= max(_ONE_CHANNEL_TEXTS, _ONE_CHANNEL * len(keys)):
+        return Fit("channels", offsets=(offset,))
+    return Fit("other")
 
 
 def identify(counts: Mapping[str, int]) -> dict[str, Fit] | None:
