@@ -81,7 +81,7 @@ def _favourites(owner: str, question: str, place: int, kinds: int, topical: bool
 @dataclass(frozen=True)
 class Model:
     name: str
-    count: Callable[[str], int] = toy_tokenizer("demo")  # noqa: RUF009 - one shared function
+    count: Callable[[str], int] = toy_tokenizer("demo")
     template: int = 4
     """Tokens that the chat template adds to each message."""
     family: str = "demo"
