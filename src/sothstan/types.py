@@ -273,6 +273,10 @@ class Request:
     """The characters of text past which a streamed reply is cut off, and charged its cap."""
     topic: str | None = None
     """Of an open request, whose reply is the model's free choice: the id of what it asks."""
+    cut_by_cap: bool = False
+    """The cap is meant to end the reply: no headroom is added, and the text so far is kept."""
+    halts_on_filter: bool = False
+    """Once a filter refuses such a request, those of its batch that still wait are not sent."""
     may_fail: bool = False
     """A refusal is an expected outcome: it is not retried and never ends the run."""
     normalise: Callable[[Reply], Answer] | None = field(default=None, compare=False)

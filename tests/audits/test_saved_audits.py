@@ -157,3 +157,20 @@ def test_an_audit_that_loses_a_verdict_keeps_the_one_that_had_it(cli, registry, 
     for _ in range(2):
         cli("audit", "t.csv", "-o", "a.json", *QUICK)
     assert [json.loads(path.read_bytes()) for path in Path().glob("a.json.*")] == [first]
+
+
+def test_an_earlier_row_stands_only_for_the_same_model(cli, registry, hosts):
+    url = hosts.add(Relay(BREEZE))
+    hosts.write_csv({("one", "aqua"): url})
+    cli("audit", "t.csv", "-o", "a.json", *QUICK)
+    hosts.write_csv({("one", "breeze"): url})
+    audit = cli("audit", "t.csv", "--previous", "a.json", *QUICK).json
+    assert [row["change"] for row in audit["rows"]] == ["new"]
+    assert [each["model"] for each in audit["previous"]["gone"]] == ["aqua"]
+
+
+@pytest.mark.parametrize("part", [("--only", "good"), ("--shard", "1/2")])
+def test_a_part_of_an_audit_lists_no_target_as_gone(cli, published, part):
+    audit = cli("audit", "t.csv", "--previous", "a.json", *part, *QUICK).json
+    assert {row["change"] for row in audit["rows"]} == {"same"}
+    assert audit["previous"]["gone"] == []

@@ -14,7 +14,7 @@ from sothstan.catalog.prices import Price
 from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import PROBES
-from sothstan.render import render, terminal
+from sothstan.render import render, svg, terminal
 from sothstan.render.check import advice, report_page
 from sothstan.render.headline import headline
 from sothstan.render.money import spent
@@ -191,3 +191,15 @@ def test_wrapping_keeps_every_character_within_any_width():
         assert max(map(width, lines)) <= columns
         assert "".join(lines).replace(" ", "") == given.replace(" ", "")
     assert wrap("模型没问题，但多计了", 10) == ["模型没问", "题，但多计", "了"]
+
+
+def test_a_name_stays_text_in_the_headline_and_in_a_plot():
+    name = "<i>x</i>"
+    report = check(served=BREEZE, claimed=replace(AQUA_BASELINE, model=name)).sealed.report
+    heading = re.search(r"<h1>.*</h1>", text(report, ".html"))[0]
+    assert ("&lt;i&gt;x" in heading, name in heading) == (True, False)
+    for plot in (
+        svg.fit_bars([(name, 1.0, "ours")], 0.8, name),
+        svg.timeline(["good"], [], name, name),
+    ):
+        assert (plot.count("&lt;i&gt;x"), name in plot) == (2, False)

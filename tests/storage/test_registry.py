@@ -11,7 +11,7 @@ from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, URL, check
 import sothstan
 from sothstan import save_baseline
 from sothstan.errors import FileError
-from sothstan.mock import BREEZE, Relay
+from sothstan.mock import AQUA, BREEZE, Relay
 from sothstan.storage.baseline import digest_of, to_json
 from sothstan.storage.registry import choose, demo_baselines, load_registry
 from sothstan.storage.schema import load_schema
@@ -98,3 +98,17 @@ def test_a_baseline_that_is_cut_anywhere_or_loses_a_field_stops_the_run():
         Path("baselines/sub/b.json").write_text(text)
         with pytest.raises(FileError, match=r"b\.json"):
             load_registry()
+
+
+@pytest.mark.parametrize("spelling", ["acme/aqua", "aqua-20260101", "aqua[1m]", "AQUA"])
+def test_a_baseline_stands_for_any_spelling_of_its_name(cli, registry, hosts, spelling):
+    url = hosts.add(Relay(AQUA))
+    verdict = cli("check", url, "--model", spelling, "--depth", "quick", "--json").json["verdict"]
+    assert (verdict["basis"], verdict["label"]) == ("baselines", "AUTHENTIC")
+
+
+def test_a_name_that_is_spelled_just_so_comes_before_other_spellings():
+    ours, theirs = (replace(AQUA_BASELINE, model=f"{host}/aqua") for host in ("one", "two"))
+    assert choose("one/aqua", [ours, theirs]) == ([ours], [theirs])
+    assert choose("aqua", [ours, theirs]) == ([ours, theirs], [])
+    assert choose("aqua-mini", [ours, theirs])[0] == []

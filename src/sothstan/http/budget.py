@@ -35,7 +35,7 @@ class Spend(NamedTuple):
         return cls(requests, requests * PROMPT_TOKENS_A_REQUEST, requests * OUTPUT_TOKENS_A_REQUEST)
 
 
-_SURPRISE = Spend(0, PROMPT_TOKENS_A_REQUEST, OUTPUT_TOKENS_A_REQUEST)
+_OVERRUN = Spend(0, PROMPT_TOKENS_A_REQUEST, OUTPUT_TOKENS_A_REQUEST)
 """Requests go together only while each of them could cost this much more than it was charged."""
 
 
@@ -115,7 +115,7 @@ class Budget:
         """
         with self._changed:
             while self._in_flight and (
-                alone() or self.passed_by(most().plus(_SURPRISE, self._in_flight + 1))
+                alone() or self.passed_by(most().plus(_OVERRUN, self._in_flight + 1))
             ):
                 self._changed.wait()
             charged = most()

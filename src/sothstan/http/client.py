@@ -159,7 +159,7 @@ class ApiClient:
         answer = None
         # Where thinking used up the cap, whatever text there is was cut at an arbitrary place.
         ran_away = len(reply.text) > (request.longest or math.inf)
-        eaten = reply.finish == "length" and reply.thought and not ran_away
+        eaten = reply.finish == "length" and reply.thought and not (ran_away or request.cut_by_cap)
         if request.normalise and not (eaten or reply.finish == "filter"):
             words = request.normalise(reply)
             answer = tuple(self.redact.answer(word) for word in words) or None

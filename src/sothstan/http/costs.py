@@ -12,7 +12,7 @@ _TOKENS_A_SECOND = 100
 """What a model that no cap stops is taken to write until its request times out."""
 _INPUT_MARGIN = 1.1
 _OUTPUT_MARGIN = 2.0
-"""A hidden prompt varies a little, and thinking a lot."""
+"""Margins on what was billed beyond an estimate: a hidden prompt varies little, thinking a lot."""
 
 
 def estimate_tokens(text: str, per_byte: float = 1) -> int:

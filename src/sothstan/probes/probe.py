@@ -54,13 +54,13 @@ class Phase(enum.Enum):
     """When in a run a probe's requests go out."""
 
     COUNTS = enum.auto()
-    """A few go first: without them no answer can be told from a hidden prompt's."""
+    """Token counts. A few go first, since only they can show a hidden prompt."""
     IDENTITY = enum.auto()
     LISTS = enum.auto()
     """Identity from references, where there is no baseline or it cannot decide."""
     SIDE = enum.auto()
-    DRESSED = enum.auto()
-    """Beside the others in a check. A baseline records it last, as it could do without."""
+    AGENT_CONTEXT = enum.auto()
+    """As `SIDE` in a check. `collect` records it last, since a baseline can do without it."""
     CONFIRM = enum.auto()
     """After the others have finished, to confirm what their replies suggest."""
     LONG = enum.auto()

@@ -79,6 +79,7 @@ class Check(Job):
         super().__init__(url, model, options, setup, cheaper)
         self.session.sifter = Sifter(GatewayText(), [*test.variants, *test.usable_rivals])
         self._asks = test.probe in self.plan
+        test.priced_by_request = bool(self.price and self.price.request)
         self._make_room_for_identity()
         self.plan += Counter({opening_request(setup).id.probe: len(cheaper)})
         for name in cheaper:
@@ -120,7 +121,13 @@ class Check(Job):
 
     def _state(self, test: IdentityTest) -> RunState:
         seen = self.session.seen[test.probe or ""]
-        return RunState(self.options.rng, seen, self.options.stream, self.setup.brief)
+        return RunState(
+            self.options.rng,
+            seen,
+            self.options.stream,
+            self.setup.brief,
+            thinks=bool(self.client.shape.headroom),
+        )
 
     def _ask_aside(self, test: IdentityTest) -> None:
         """Ask at the test's own effort, in a run that was opened at another, and then go back."""

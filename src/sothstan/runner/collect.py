@@ -164,11 +164,11 @@ class Collect(Job):
         self._fit_budget()
         needed = _ENOUGH * self.setup.samples
         try:
-            dressed = in_phase(self.probes, Phase.DRESSED)
-            self.session.run_probes([p for p in self._side if p not in dressed], self.setup)
+            last = in_phase(self.probes, Phase.AGENT_CONTEXT)
+            self.session.run_probes([p for p in self._side if p not in last], self.setup)
             self._fit_budget()
             self._ask_questions()
-            self.session.run_probes(in_phase(self.probes, Phase.DRESSED), self.setup)
+            self.session.run_probes(last, self.setup)
         except ApiError as error:
             if error.kind == "notice" and self._log and not self._answered():
                 self._log.discard()

@@ -49,10 +49,12 @@ def _input_tokens(request: Request) -> float:
 
 
 def _recorded_output(probe: Probe[object], setup: Setup) -> list[int]:
-    """What the baseline's model wrote. Of the questions, only the dressed ones keep their usage."""
+    """What the baseline's model wrote. Only questions in an agent's context keep their usage."""
     seen = setup.baseline.observations if setup.baseline else ()
     if probe.schedule.phase is Phase.IDENTITY:
-        alike = [each for each in seen if BY_NAME[each.id.probe].schedule.phase is Phase.DRESSED]
+        alike = [
+            each for each in seen if BY_NAME[each.id.probe].schedule.phase is Phase.AGENT_CONTEXT
+        ]
     else:
         alike = [each for each in seen if each.id.probe == probe.name]
     return [each.output_tokens for each in alike if each.output_tokens]
@@ -63,7 +65,7 @@ def _a_request(probe: Probe[object], setup: Setup) -> tuple[float, float]:
     spare = replace(setup, rng=random.Random(0))  # so that the run's own draws stay as they are
     requests = next(probe.plan(spare, ()), None) or [opening_request(spare)]
     thought = [o.output_tokens or 0 for o in setup.claimed.traffic.plain if o.thought]
-    usual = [min(each.cap / 2, probe.cost.usual_output) for each in requests]
+    usual = [r.cap if r.cut_by_cap else min(r.cap / 2, probe.cost.usual_output) for r in requests]
     written = _recorded_output(probe, setup) or thought or usual
     return fmean(map(_input_tokens, requests)), fmean(written)
 

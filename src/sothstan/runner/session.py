@@ -21,7 +21,7 @@ from .pool import as_finished
 from .sifter import Sifter
 
 _FAILURES_IN_A_ROW = 6
-"""With one request in five failing at random, this happens to one run in a few hundred."""
+"""So many end a run. With one request in five failing at random, few runs ever see them."""
 _NOTICES_IN_A_ROW = 8
 _ENDS_ANY_RUN = frozenset({"quota", "auth", "connection", "redirect"})
 _WORTH_GOING_ON = 3
@@ -179,7 +179,7 @@ class Session:
         # A request with an effort of its own shows nothing about the room that others need.
         thought = observation.thought or observation.sha256 == _NO_TEXT
         eaten = request.normalise and not request.effort and eaten_by_thinking(observation)
-        if eaten and thought and not raise_headroom(client, observation):
+        if eaten and thought and not (raise_headroom(client, observation) or request.cut_by_cap):
             self._count_failure(client, ApiError(ADVICE["thinking"], "thinking"))
         else:
             self._failures[client] = 0
@@ -194,11 +194,17 @@ class Session:
         shuffled.sort(key=lambda request: request.longest is None)
         places = {request.id: n for n, request in enumerate(requests, len(self.observations))}
         arrived: dict[RequestId, Observation] = {}
-        one_at_a_time = threading.Lock()
+        one_at_a_time, refused = threading.Lock(), threading.Event()
 
         def observe(request: Request) -> None:
             """Each is handed on before its thread sends another, so a kill finds it on disk."""
+            if request.halts_on_filter and refused.is_set():
+                return
             observation = self._observe(request)
+            if request.halts_on_filter and (
+                observation.fault == "filtered" or observation.finish == "filter"
+            ):
+                refused.set()
             with one_at_a_time:
                 arrived[request.id] = observation
                 if self.on_observation:

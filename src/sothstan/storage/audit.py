@@ -24,7 +24,8 @@ from .report import Sealed, broken_chain, checked, open_report, report_from_json
 
 
 class SpillFile:
-    """A file with no name, which the system removes however the program ends."""
+    """Texts that wait on disk, so that an audit's memory does not grow with its reports. The file
+    has no name, so the system removes it however the program ends."""
 
     def __init__(self) -> None:
         with files.reporting("a temporary file", writing=True):

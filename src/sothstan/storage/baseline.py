@@ -19,7 +19,7 @@ __all__ = ["Baseline", "digest_of", "from_json", "load_baseline", "save_baseline
 MAX_BYTES = 4 * 2**20
 _COMMON = frozenset({"model", "date", "tags", "observations"})
 _TELLING = 4
-"""No other file has this many of a baseline's fields, beyond the common ones."""
+"""A file with so many of a baseline's own fields is meant for one, even if it is damaged."""
 _DIGESTS: WeakKeyDictionary[Baseline, str] = WeakKeyDictionary()
 
 

@@ -11,8 +11,9 @@ from ...types import Answer, Question
 from . import thresholds
 
 # The calibration replies of a question's blocks in turn; the last figure repeats.
-# A diverted reply is worth about (n + m) / m, so the first block is small and rich: it decides
-# a plain swap at once, and leaves most of a good question's calibration for later.
+# With n of them and m new replies, a diverted reply multiplies the e-value by about
+# (n + m) / m, so the first block is small: it decides a plain swap at once, and leaves most
+# of a good question's calibration for later.
 CALIBRATION = (13, 14, 18)
 _LARGEST = 6
 _FIRST_BLOCKS = (2, 4)

@@ -19,7 +19,7 @@ _SHORT_BY_CHOICE = 8
 
 
 def _had_more_room(baseline: Baseline) -> bool:
-    """One that applies caps cuts some reply of the other probes short, and overruns none."""
+    """An endpoint that applies caps cuts some other probe's reply short, and overruns no cap."""
     replies = baseline.observations
     overran = any((r.output_tokens or 0) > r.cap * r.choices + 1 for r in replies if not r.thought)
     return bool(baseline.shape.headroom) or overran or all(r.finish != "length" for r in replies)

@@ -17,9 +17,6 @@ from .exact import ExactTest
 from .rival_test import RivalTest
 from .scored_baseline import ScoredBaseline, scored
 
-_PLAUSIBLE = 0.05
-_MIN_CHANCES = 28
-
 
 class _Count(NamedTuple):
     repeats: int
@@ -33,6 +30,13 @@ def _chance(counts: list[_Count]) -> float:
 
 
 class Repeats:
+    """Whether a cache has defeated the prompt variation, so that replies are no independent draws.
+
+    A cache repeats one draw of the model behind it. So repeats point to a cache if the claimed
+    model is not that consistent and the runner-up does not favour that very reply, provided that
+    nearly everything repeats, or that the claimed model could well give what repeats.
+    """
+
     def __init__(self) -> None:
         self._seen: dict[str, Counter[Answer]] = {}
 
@@ -57,8 +61,8 @@ class Repeats:
         if len(every) - len(familiar) > max(2, len(every) // 5):
             familiar = []  # too many rare replies for draws of the claimed model
         chance = _chance(every if nearly_all else familiar)
-        if chances < _MIN_CHANCES:
-            return chance < _PLAUSIBLE, False
+        if chances < thresholds.CACHED_TRIALS:
+            return chance < thresholds.CACHED_DOUBT, False
         return (chance < thresholds.CACHED_CHANCE,) * 2
 
 

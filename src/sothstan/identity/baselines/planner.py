@@ -26,9 +26,9 @@ ENOUGH = 6.0
 _MIXED_REPLIES = 20
 _NEARLY_ALL = 0.9
 _CLEAN_REPLIES = 3
-"""Over a share, the replies that show one diverted request with 95% chance."""
+"""With this / share replies, at least one is diverted with 95% chance (the rule of three)."""
 _EARLY = 1.3
-"""A closing round that comes early costs nothing, and one that comes late is one too many."""
+"""Slack in guessing that a round is the last: an early guess is free, and a late one is not."""
 
 
 class Ask(NamedTuple):
@@ -130,7 +130,7 @@ class Planner:
 
     @property
     def unspent(self) -> int:
-        """The requests that later rounds may still want. Those of a pass borrow nothing."""
+        """The requests that later rounds may still want. A pass takes none of the spare ones."""
         return self._left + (0 if self.closing else self._spare)
 
     def _nearly_cleared(self, evidence: AnswerEvidence, asked: int) -> bool:

@@ -13,13 +13,10 @@ from .blocks import Block, calibration_for, is_void
 from .exact import Bet
 from .scored_baseline import ScoredBaseline, scored
 
-LIKE_MARGIN = 1.0
-"""A reply is rival-like if it fits the rival, and better than the claim by this in log units."""
 RATE_PRIOR = 0.3
 """Added to both sides of a count, so that no rate is taken to be 0 or 1."""
 _AGAINST_RIVAL = Bet(prior=1.0, share=10 / 11, power=0.7)
 _USUAL_MIX = 0.3
-_FIT_ERRORS = 2.5
 
 
 def _rate(hits: int, total: int) -> float:
@@ -27,12 +24,14 @@ def _rate(hits: int, total: int) -> float:
 
 
 def _count_like(rival: Sequence[float], claimed: Sequence[float], floor: float) -> int:
-    return sum(r >= floor and r - c > LIKE_MARGIN for r, c in zip(rival, claimed, strict=True))
+    return sum(
+        r >= floor and r - c > thresholds.LIKE_MARGIN for r, c in zip(rival, claimed, strict=True)
+    )
 
 
 def _as_usual(ranks: Sequence[float]) -> bool:
     """A model's own replies rank evenly from 0 to 1, with a standard deviation of 0.29."""
-    least = max(thresholds.FIT_RANK, 0.5 - _FIT_ERRORS * 0.29 / math.sqrt(len(ranks)))
+    least = max(thresholds.FIT_RANK, 0.5 - thresholds.FIT_ERRORS * 0.29 / math.sqrt(len(ranks)))
     return sum(ranks) / len(ranks) >= least
 
 
@@ -47,11 +46,11 @@ class RivalTest:
         self.margin = 0.0
         """The log likelihood ratio of all replies, claimed model over rival."""
         self.as_mix = 0.0
-        """The same for a mix of the two over the claimed model alone."""
+        """The log likelihood ratio of a mix of the two over the claimed model alone."""
         self.rare = 0
         """Replies that the rival almost never gives."""
         self.strangers = 0
-        """Replies that neither model does."""
+        """Replies that neither model gives but rarely."""
         self.ruled_out = False
         self._log_e = 0.0
         self._known: dict[str, tuple[Sequence[float], float, float]] = {}

@@ -15,9 +15,6 @@ from ...types import Answer, Baseline
 from . import thresholds
 from .profile import Profile, columns, tally
 
-FIT_MARGIN = 2.0
-"""A reply this far, in log units, below a model's least likely own reply still fits it."""
-
 
 class ScoredBaseline:
     def __init__(self, baseline: Baseline) -> None:
@@ -55,7 +52,7 @@ class ScoredBaseline:
 
     def fit_floor(self, question: str) -> float:
         """A reply that scores below this is not one of this model's."""
-        return min(self.own_scores(question)) - FIT_MARGIN
+        return min(self.own_scores(question)) - thresholds.FIT_MARGIN
 
     def rare_below(self, question: str) -> float:
         """A reply that scores below this is one that the model almost never gives."""
@@ -87,7 +84,10 @@ def _log_likelihood(
 
 
 def match(replies: Mapping[str, list[Answer]], baselines: Sequence[Baseline]) -> dict[str, float]:
-    """A softmax over models of the mean log likelihood a question, with add-0.5 smoothing."""
+    """How well each model fits the replies, for display only: it is no chance of anything.
+
+    A softmax over models of the mean log likelihood of a question, with add-0.5 smoothing.
+    """
     if not replies:
         return {}
     totals = [0.0] * len(baselines)

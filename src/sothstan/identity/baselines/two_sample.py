@@ -49,7 +49,12 @@ def _agreements(replies: Sequence[Words], others: Sequence[Words]) -> list[int]:
 
 
 def measure(sides: Iterable[tuple[list[Answer], list[Answer]]]) -> tuple[float, float] | None:
-    """The distance and its jackknife standard error, from both sides' replies to each question."""
+    """The distance and its jackknife standard error, from both sides' replies to each question.
+
+    The distance is 1 - (words shared across the sides) / (words shared within them). Words count
+    wherever they stand in a reply: a model that keeps to no format seldom gives one answer at one
+    place twice, and so few coincidences would bound nothing.
+    """
     within = across = 0.0
     changes: list[list[tuple[float, float]]] = []  # what leaving out each reply does to both sums
     for pair in sides:

@@ -57,8 +57,11 @@ _PROMPTS = tuple(f"Write two sentences about {topic}." for topic in _TOPICS)
 _CAP = 32
 _WORDS = 24
 _REPEATS = 6
-_STEADY = 4
-"""Of the repeated prompts, so many must agree with themselves longer than with the baseline."""
+_STEADY = Threshold(
+    "precision_steady",
+    4,
+    "Repeated prompts that must agree with themselves longer than with the baseline",
+)
 
 
 class Continuation(NamedTuple):

@@ -35,7 +35,7 @@ THINKING_GAP = Threshold(
 THINKING_CHANCE = Threshold(
     "thinking_chance",
     0.001,
-    "Where the baseline thinks only at times, it must be this unlikely too",
+    "Where a baseline thinks only at times, the chance below which `thinking_gap` counts",
 )
 
 _PROMPT = (
@@ -47,7 +47,11 @@ _OPENING = 60
 """Characters that fit in the cap, so that ignoring the cap changes nothing."""
 _MARKERS = {"bold": r"\*\*", "heading": r"(?m)^#", "latex": r"\\[(\[]|\$"}
 _MIN_CALIBRATION = 8
-_BROKEN_HABIT = 200.0
+_BROKEN_HABIT = Threshold(
+    "broken_habit",
+    200,
+    "Weight of a reply for each of the baseline's habits of thinking that it breaks",
+)
 
 
 class Traits(NamedTuple):

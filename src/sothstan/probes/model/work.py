@@ -2,7 +2,7 @@
 
 A relay can keep the real model for whatever looks like a test: short, with no tools, not streamed.
 This is the exact test with an alpha of its own. Its calibration replies are the baseline's in the
-same dress; the plain replies only tune its weights, so no effect of the dress can cost validity.
+same agent context. The plain replies only tune its weights, so that context cannot cost validity.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ _IN_BASELINE, _LEAST_RECORDED = 14, 8
 _PLAIN_FOR_WEIGHTS = 24
 _ENOUGH_REPLIES = 4
 _WITH_TOOLS = "tools"
-_DRESSES = (_WITH_TOOLS, "turns")
+_CONTEXTS = (_WITH_TOOLS, "turns")
 _NO_RECORD = Text(
     "the baseline has no questions inside real work; collect it again",
     "基线里没有伪装成真实任务的提问，请重新采集",
@@ -65,52 +65,56 @@ _NO_RECORD = Text(
 
 
 class WorkAnswers(NamedTuple):
-    by_dress: Mapping[str, Sequence[Block]]
+    by_context: Mapping[str, Sequence[Block]]
 
     @property
-    def dress(self) -> str | None:
+    def context(self) -> str | None:
         """The one that a baseline's replies were recorded in."""
-        return next((dress for dress in _DRESSES if len(self.recorded(dress)) >= _FIRST), None)
+        return next(
+            (context for context in _CONTEXTS if len(self.recorded(context)) >= _FIRST), None
+        )
 
-    def recorded(self, dress: str) -> dict[str, Block]:
-        blocks = self.by_dress[dress]
+    def recorded(self, context: str) -> dict[str, Block]:
+        blocks = self.by_context[context]
         return {b.question: b for b in blocks if len(b.at_first_try) >= _LEAST_RECORDED}
 
 
 def _read(seen: Seen) -> WorkAnswers:
-    return WorkAnswers({d: blocks_of([e for e in seen if e.id.key[0] == d]) for d in _DRESSES})
+    return WorkAnswers({d: blocks_of([e for e in seen if e.id.key[0] == d]) for d in _CONTEXTS})
 
 
-def _dressed_question(plain: Question, block: Block) -> Question:
+def _question_in_context(plain: Question, block: Block) -> Question:
     design, calibration = plain.replies[:_PLAIN_FOR_WEIGHTS], block.at_first_try
     lost = round(block.unknown * (len(design) + len(calibration)) / len(calibration))
     return Question(plain.prompt, design, calibration, lost)
 
 
-_IN_DRESS: WeakKeyDictionary[Baseline, dict[str, Baseline]] = WeakKeyDictionary()
+_IN_CONTEXT: WeakKeyDictionary[Baseline, dict[str, Baseline]] = WeakKeyDictionary()
 
 
-def _in_dress(baseline: Baseline, dress: str) -> Baseline:
-    """With dressed replies for calibration. A rival that has none is known by its plain ones."""
-    known = _IN_DRESS.setdefault(baseline, {})
-    if dress not in known:
-        recorded = _read([e for e in baseline.observations if e.id.probe == NAME]).recorded(dress)
+def _in_context(baseline: Baseline, context: str) -> Baseline:
+    """Calibrated on replies given in that context. A rival with none keeps its plain ones."""
+    known = _IN_CONTEXT.setdefault(baseline, {})
+    if context not in known:
+        recorded = _read([e for e in baseline.observations if e.id.probe == NAME]).recorded(context)
         questions = tuple(
-            _dressed_question(q, recorded[q.id]) if q.id in recorded else q
+            _question_in_context(q, recorded[q.id]) if q.id in recorded else q
             for q in baseline.questions
         )
-        known[dress] = replace(baseline, questions=questions)
-    return known[dress]
+        known[context] = replace(baseline, questions=questions)
+    return known[context]
 
 
 def _evidence(
     ours: WorkAnswers, theirs: WorkAnswers, claimed: Baseline, rivals: Sequence[Baseline]
 ) -> AnswerEvidence:
-    dress = theirs.dress or _WITH_TOOLS
-    recorded = theirs.recorded(dress)
-    blocks = [block for block in ours.by_dress[dress] if block.question in recorded]
+    context = theirs.context or _WITH_TOOLS
+    recorded = theirs.recorded(context)
+    blocks = [block for block in ours.by_context[context] if block.question in recorded]
     widths = caps.between_endpoints([*blocks, *recorded.values()])
-    lead, *others = (caps.narrow_baseline(_in_dress(b, dress), widths) for b in (claimed, *rivals))
+    lead, *others = (
+        caps.narrow_baseline(_in_context(b, context), widths) for b in (claimed, *rivals)
+    )
     examination = Examination([lead], others)
     examination.update([caps.narrow_block(block, widths) for block in blocks])
     return examination.evidence()
@@ -125,35 +129,39 @@ def _substitute(evidence: AnswerEvidence) -> str | None:
     return evidence.nearest.model if evidence.nearest and fits else None
 
 
-def _block(prompt: str, dress: str, size: int, setup: Setup, stream: bool = False) -> list[Request]:
-    names = (RequestId.of(NAME, dress, text_id(prompt), 0, index) for index in range(size))
+def _block(
+    prompt: str, context: str, size: int, setup: Setup, stream: bool = False
+) -> list[Request]:
+    names = (RequestId.of(NAME, context, text_id(prompt), 0, index) for index in range(size))
     plain = (
         replace(question_request(n, prompt, setup.rng), stream=stream or None, may_fail=True)
         for n in names
     )
-    return [dressed(each, setup.rng, turns=True, tools=dress == _WITH_TOOLS) for each in plain]
+    return [dressed(each, setup.rng, turns=True, tools=context == _WITH_TOOLS) for each in plain]
 
 
 def _for_a_baseline(setup: Setup, seen: Seen) -> Plan:
     """An endpoint that takes no tools, or a model that only calls them, is asked without."""
     prompts = setup.prompts[:: max(1, len(setup.prompts) // len(_SIZES))][: len(_SIZES)]
-    for dress in _DRESSES:
-        yield [request for prompt in prompts for request in _block(prompt, dress, 1, setup)]
-        if 2 * sum(bool(block.replies) for block in _read(seen).by_dress[dress]) >= len(prompts):
-            yield [r for prompt in prompts for r in _block(prompt, dress, _IN_BASELINE, setup)]
+    for context in _CONTEXTS:
+        yield [request for prompt in prompts for request in _block(prompt, context, 1, setup)]
+        if 2 * sum(bool(block.replies) for block in _read(seen).by_context[context]) >= len(
+            prompts
+        ):
+            yield [r for prompt in prompts for r in _block(prompt, context, _IN_BASELINE, setup)]
             return
 
 
 def _against_a_baseline(setup: Setup, seen: Seen, baseline: Baseline) -> Plan:
     """Agents stream, so the first block does, and the later ones too if it was answered."""
     theirs = setup.claimed.of(WorkAnswers)
-    dress = theirs.dress or _WITH_TOOLS
-    prompts = [q.prompt for q in baseline.questions if q.id in theirs.recorded(dress)]
+    context = theirs.context or _WITH_TOOLS
+    prompts = [q.prompt for q in baseline.questions if q.id in theirs.recorded(context)]
     blocks = list(zip(prompts, _SIZES, strict=False))
     yield [
         request
         for index, (prompt, size) in enumerate(blocks[:_FIRST])
-        for request in _block(prompt, dress, size, setup, stream=index == 0)
+        for request in _block(prompt, context, size, setup, stream=index == 0)
     ]
     for prompt, size in blocks[_FIRST:]:
         ours = _read(seen)
@@ -161,7 +169,7 @@ def _against_a_baseline(setup: Setup, seen: Seen, baseline: Baseline) -> Plan:
         cleared = evidence.log_e <= 0 and evidence.replies >= _ENOUGH_REPLIES
         if cleared or not evidence.replies or (_rejects(evidence) and _substitute(evidence)):
             return
-        yield _block(prompt, dress, size, setup, stream=bool(ours.by_dress[dress][0].replies))
+        yield _block(prompt, context, size, setup, stream=bool(ours.by_context[context][0].replies))
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -172,7 +180,7 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
 
 def _skip(setup: Setup) -> Text | None:
     if setup.baseline:
-        return None if setup.claimed.of(WorkAnswers).dress else _NO_RECORD
+        return None if setup.claimed.of(WorkAnswers).context else _NO_RECORD
     if setup.identity.tries_agent_context:
         return Text("some of the lists are asked for in that way", "已改由其中几条数列来检查")
     return None if setup.collecting else NO_BASELINE
@@ -200,7 +208,7 @@ def _diverted(substitute: str | None, replies: int) -> Finding:
 
 def _judge(ours: WorkAnswers, case: Case) -> Judgement:
     theirs = case.claimed.of(WorkAnswers)
-    if not (case.baseline and theirs.dress):
+    if not (case.baseline and theirs.context):
         return Judgement(unchecked=_NO_RECORD if case.baseline else NO_BASELINE)
     if case.rejected:
         return Judgement(unchecked=Text("the plain questions had decided", "普通提问已经有了结论"))
@@ -212,7 +220,7 @@ def _judge(ours: WorkAnswers, case: Case) -> Judgement:
     if doubtful and spills and not substitute:
         why = Text("thinking spills into its answers", "思考内容混进了回答")
         return Judgement(unchecked=why)
-    # A gateway that converts or edits a request lays out the dress otherwise than the baseline's.
+    # A gateway that converts or edits a request lays the context out in its own way.
     explained = case.shifts or not case.same_api or Sign.EDITED in case.signs
     if _rejects(evidence) and (substitute or not explained):
         return Judgement([_diverted(substitute, evidence.replies)])
@@ -244,7 +252,7 @@ PROBE = Probe(
         bare=lambda key: False,
         keeps=kept_on_resume,
     ),
-    schedule=Schedule(priority=130, phase=Phase.DRESSED, skip=_skip),
+    schedule=Schedule(priority=130, phase=Phase.AGENT_CONTEXT, skip=_skip),
     cost=Cost(usual=_usual),
     alarms=(_DIVERTED,),
 )
