@@ -1,8 +1,6 @@
 """The library does what the command line does."""
 
-import inspect
 import json
-import keyword
 import pickle
 import random
 from pathlib import Path
@@ -11,12 +9,13 @@ import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, URL, check
 
 import sothstan
+from sothstan.catalog.prices import list_price
 from sothstan.cli import build_parser
 from sothstan.cli.console import Console
+from sothstan.commands import FUNCTIONS
 from sothstan.errors import UsageError
 from sothstan.mock import AQUA, BREEZE, CORAL, Relay
 
-FUNCTIONS = {"check": "verify", "collect": "collect_baseline_signals"}
 (COMMANDS,) = (action.choices for action in build_parser(Console("en"))._subparsers._group_actions)
 QUICK = {"depth": "quick"}
 
@@ -33,8 +32,58 @@ def written():
 def test_every_flag_is_an_option(command):
     spelled = [(each.option_strings or [each.dest])[-1] for each in COMMANDS[command]._actions]
     names = {flag.lstrip("-").replace("-", "_") for flag in spelled} - {"help"}
-    options = {name + "_" * keyword.iskeyword(name) for name in names}
-    assert options - set(inspect.signature(function_of(command)).parameters) == set()
+    with pytest.raises(UsageError, match="--lang takes only"):  # an unknown name is found first
+        function_of(command)(**dict.fromkeys(names) | {"lang": "fr"})
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [
+        *(("check", name) for name in ("questions", "samples", "trials", "tags", "encoding")),
+        *(("probe", name) for name in ("tags", "embed_baselines")),
+        *(("compare", name) for name in ("samples", "references")),
+        *(("identify", name) for name in ("probes", "seed", "no_references")),
+        *(("audit", name) for name in ("request_model", "deadline", "questions")),
+        ("collect", "references"),
+    ],
+)
+def test_an_option_that_does_nothing_for_a_command_is_refused(cli, command, option):
+    with pytest.raises(TypeError, match=option):
+        function_of(command)(url=URL, model="coral", dry_run=True, **{option: 5})
+    flag = "--" + option.replace("_", "-")
+    result = cli(command, URL, "--model=coral", "--dry-run", f"{flag}=5")
+    assert (result.code, f"unrecognized arguments {flag}" in result.err) == (4, True)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--replies r.txt --max-cost=1",
+        "--replies r.txt --retries=0",
+        "--paste --dry-run",
+        "--paste --encoding=gbk",
+        "--prompts --api-key-env=RELAY_KEY",
+        "--prompts --out=r.json",
+        f"{URL} --model=coral --encoding=gbk",
+    ],
+)
+def test_identify_refuses_the_flags_of_its_other_ways(cli, flags):
+    result = cli("identify", *flags.split())
+    assert (result.code, f"leave out {flags.split()[-1].split('=')[0]}," in result.err) == (4, True)
+
+
+def test_what_the_manual_calls_ignored_is_accepted():
+    options = {"dry_run": True, "json": True}
+    assert sothstan.compare(URL, "a", None, "b", probes="tools", seed=1, **options).exit_code == 0
+    assert sothstan.collect_baseline_signals(URL, "a", "family", **options).exit_code == 0
+
+
+@pytest.mark.parametrize(("command", "option"), [("probe", "cheaper"), ("compare", "other_model")])
+def test_max_cost_holds_at_the_price_of_the_dearest_model_asked(command, option):
+    relay = Relay({"gpt-4o-mini": AQUA, "gpt-4o": BREEZE})
+    options = {option: "gpt-4o", "max_cost": 0.01, "transport": relay, "concurrency": 1}
+    budget = function_of(command)(URL, "gpt-4o-mini", **options).sealed.report.evidence.budget
+    assert 0 < budget._replace(price=list_price("gpt-4o")).cost(*budget[:3]) <= 0.01
 
 
 def test_every_name_loads_and_a_misspelt_one_is_refused():

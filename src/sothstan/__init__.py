@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from . import verdict as verdict
     from .audits.targets import Target as Target
     from .commands.audit import audit as audit
-    from .commands.audit import merge as merge
     from .commands.check import verify as verify
     from .commands.collect import collect_baseline_signals as collect_baseline_signals
     from .commands.compare import compare as compare
     from .commands.history import history as history
     from .commands.identify import identify as identify
     from .commands.list_baselines import list_baselines as list_baselines
+    from .commands.merge import merge as merge
     from .commands.probe import probe as probe
     from .commands.score import score as score
     from .commands.selftest import selftest as selftest
@@ -53,7 +53,7 @@ else:
         "identify": "commands.identify",
         "list_baselines": "commands.list_baselines",
         "load_baseline": "storage.baseline",
-        "merge": "commands.audit",
+        "merge": "commands.merge",
         "probe": "commands.probe",
         "save_baseline": "storage.baseline",
         "score": "commands.score",

@@ -56,7 +56,7 @@ def test_all_models_shows_the_cost_and_spends_only_after_a_yes(
     cli, relay, monkeypatch, typed, code
 ):
     if typed is not None:
-        monkeypatch.setattr("sothstan.cli.audit.is_terminal", lambda stream: True)
+        monkeypatch.setattr("sothstan.cli.console.is_terminal", lambda stream: True)
         monkeypatch.setattr("builtins.input", lambda prompt: print(prompt) or typed)
     result = cli("audit", "--url", relay.url, "--all-models", *WITH_KEY, *QUICK, "--price", "1/2")
     assert (result.json["exit_code"], bool(relay.paid), "$" in result.err) == (

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sothstan.commands.sending import Sending
+from sothstan.commands.collect import Arguments
 from sothstan.storage.files import safe_name
 
 
@@ -16,7 +16,7 @@ def test_file_safe_names(model, name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_questions_with_a_byte_order_mark_need_no_flag(encoding):
     Path("q.txt").write_bytes("\ufeff第一？\r\nsecond?\r\n".encode(encoding))
-    assert Sending(questions_file="q.txt").options().questions == [
+    assert Arguments.read({"questions": "q.txt"}).questions == [
         "第一？",
         "second?",
     ]

@@ -17,21 +17,6 @@ from .targets import Target, Tell
 _NAMED = 8
 
 
-def check_source(has_file: bool, has_url: bool, has_models: bool, all_models: bool) -> None:
-    if has_file and (has_url or has_models or all_models):
-        raise UsageError(
-            "A targets file names its own addresses, models and keys. Leave out the file, or "
-            "--url, --from, --api-key-env, --model and --all-models. --only picks among its rows.",
-            "目标文件里已经写明了地址、模型和密钥，不能再加 --url、--from、--api-key-env、--model "
-            "或 --all-models。只想测其中几行，请用 --only。",
-        )
-    if not has_file and (not has_url or has_models == all_models):
-        raise UsageError(
-            "Give a CSV of targets, or --url with either --model (repeatable) or --all-models.",
-            "请给出目标的 CSV 文件；或者用 --url，再加上 --model（可重复）或 --all-models 之一。",
-        )
-
-
 def targets_at(url: str, models: Sequence[str], options: Options) -> list[Target]:
     options.refuse_key("--model", *models)
     host = Endpoint.parse(url).host
@@ -79,12 +64,3 @@ def testable_models(
             )
         )
     return chosen
-
-
-def needs_consent() -> UsageError:
-    return UsageError(
-        "With --all-models the relay's list decides what is spent. Agree with --yes, or set "
-        "--max-cost. --dry-run shows the cost.",
-        "用 --all-models 时，花多少取决于中转的模型列表。请加 --yes 表示同意，"
-        "或用 --max-cost 设上限；--dry-run 可以先看花费。",
-    )

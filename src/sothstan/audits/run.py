@@ -15,7 +15,7 @@ from ..runner.check import Check, probe_job
 from ..runner.forecast import Forecast, forecast, together
 from ..runner.identity_tests import has_reference, identity_test_for_check
 from ..runner.keeping import keep_on_disk, take_up
-from ..runner.options import Options, check_range
+from ..runner.options import Group, Options, option
 from ..runner.pool import as_finished
 from ..storage import chain, files
 from ..storage.audit import Audit, Row, SpillFile, check_embedding
@@ -24,12 +24,12 @@ from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
 from ..wire.urls import Endpoint
 from .assembly import assemble, row_of
-from .progress import Progress
+from .resuming import WorkFolder
 from .targets import Target, at_line, pick_targets
 
 CONCURRENCY = 2
 """For each target. An audit gets its speed from checking many at once."""
-_NEXT_TO_NOTHING = 1e-9
+_LEAST_COST = 1e-9
 _LEAST_RPM = 0.1
 # Changing these between an interruption and its resumption changes no finished result.
 _PACE = frozenset({"concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"})
@@ -37,22 +37,24 @@ _NOT_SETTINGS = frozenset({"api_key", "headers", "progress", "rng", "transport",
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions:
-    """Each field is the command-line flag of the same name."""
+class AuditOptions(Group):
+    only: Sequence[str] = option(
+        (),
+        "check only this target: NAME, or NAME/MODEL; repeatable",
+        "只检测这个目标：名称，或“名称/模型”；可重复",
+        "NAME",
+        "repeated",
+    )
+    shard: str = option("1/1", "check only part I of N", "只检测 N 份中的第 I 份", "I/N")
+    max_workers: int = option(4, "targets at once", "同时检测的目标数", between=(1, 256))
+    max_per_host: int = option(
+        2, "targets at once on one host", "同一主机上同时检测的目标数", between=(1, 256)
+    )
+    target_timeout: float = option(
+        900, "seconds for one target", "单个目标的秒数上限", "S", between=(0.01, 86_400)
+    )
 
-    max_workers: int = 4
-    max_per_host: int = 2
-    target_timeout: float = 900
-    shard: str = "1/1"
-    only: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        check_range("max_workers", self.max_workers, 1, 256)
-        check_range("max_per_host", self.max_per_host, 1, 256)
-        check_range("target_timeout", self.target_timeout, 0.01, 86_400)
-
-    def every(self) -> slice:
-        """The shard, as a slice of the targets."""
+    def shard_slice(self) -> slice:
         parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", self.shard.strip())
         if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
             raise UsageError(
@@ -85,7 +87,7 @@ class AuditJob:
         self._targets = targets
         self._options = replace(options, deadline=how.target_timeout)
         self._how = how
-        self.indexes: Sequence[int] = range(len(targets))[how.every()]
+        self.indexes: Sequence[int] = range(len(targets))[how.shard_slice()]
         if how.only:
             self.indexes = sorted(pick_targets(targets, how.only).intersection(self.indexes))
         endpoints = {i: Endpoint.parse(targets[i].base_url) for i in self.indexes}
@@ -133,7 +135,7 @@ class AuditJob:
 
     def _share_cost(self, typed: str | float, parts: Sequence[Forecast]) -> None:
         """In proportion to what each usually costs, or the dear models would run short."""
-        costs = [max(part.cost.usual if part.cost else 0, _NEXT_TO_NOTHING) for part in parts]
+        costs = [max(part.cost.usual if part.cost else 0, _LEAST_COST) for part in parts]
         each = min(
             (most_cost(typed, p.cost.price if p.cost else None) for p in parts), default=0
         ) / (sum(costs) or 1)
@@ -183,20 +185,20 @@ class AuditJob:
         finally:
             self._running.remove(job)
 
-    def _check(self, index: int, progress: Progress | None) -> Sealed:
+    def _check(self, index: int, folder: WorkFolder | None) -> Sealed:
         job = self._job(index, self._options)
-        if progress is None:
+        if folder is None:
             return self._report(job)
         stem = self._stem(index)
-        if unfinished := progress.under_way(stem):
+        if unfinished := folder.under_way(stem):
             take_up(job, unfinished)
-        keep_on_disk(job, progress.log(stem))
+        keep_on_disk(job, folder.log(stem))
         sealed = self._report(job)
         if not self._stopped.is_set():
-            progress.finish(stem, sealed)
+            folder.finish(stem, sealed)
         return sealed
 
-    def _spread(self, indexes: Sequence[int]) -> list[int]:
+    def _alternate_hosts(self, indexes: Sequence[int]) -> list[int]:
         """Take hosts in turn, so that workers seldom wait for one."""
         seen: Counter[str] = Counter()
         turns = {}
@@ -205,8 +207,8 @@ class AuditJob:
             turns[index] = seen[self._hosts[index]]
         return sorted(indexes, key=turns.__getitem__)
 
-    def run(self, progress: Progress | None, on_done: Callable[[int], None] | None) -> Audit:
-        """What `progress` holds is taken up."""
+    def run(self, folder: WorkFolder | None, on_done: Callable[[int], None] | None) -> Audit:
+        """The audit resumes from what `folder` holds."""
         spill_file, on_done = SpillFile(), on_done or (lambda done: None)
         gates = {host: threading.Semaphore(self._how.max_per_host) for host in self._hosts.values()}
 
@@ -215,16 +217,16 @@ class AuditJob:
             return row_of(index, target.name, dict(target.columns), sealed, spill_file)
 
         def check(index: int) -> Row:
-            with gates[self._hosts[index]]:  # the deadline starts only once it is through
-                return row(index, self._check(index, progress))
+            with gates[self._hosts[index]]:  # waiting here does not count against the deadline
+                return row(index, self._check(index, folder))
 
         rows = {
             index: row(index, sealed)
             for index in self.indexes
-            if progress and (sealed := progress.finished(self._stem(index)))
+            if folder and (sealed := folder.finished(self._stem(index)))
         }
         on_done(len(rows))
-        waiting = self._spread([index for index in self.indexes if index not in rows])
+        waiting = self._alternate_hosts([index for index in self.indexes if index not in rows])
         try:
             for index, done in as_finished(check, waiting, self._how.max_workers):
                 rows[index] = done

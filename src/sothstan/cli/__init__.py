@@ -6,78 +6,38 @@ import gc
 import io
 import os
 import re
+import signal
 import sys
-from collections.abc import Container, Sequence
-from contextlib import redirect_stdout
-from importlib import import_module
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 
 from .._version import __version__
 from ..errors import COULD_NOT_TEST, FileError, Interrupted, SothstanError
 from ..text import Text
-from .console import Console, is_terminal, language
-from .dialogue import Declined, Dialogue
-from .parser import Parser
-from .signals import as_interrupts
+from .console import Console, Declined, is_terminal, language
+from .parser import build_parser, run_command
 
 INTERRUPTED = 130
-_BETWEEN_COLLECTIONS = 50_000, 1, 1
-"""New objects, then sweeps of each younger generation. At Python's 700, a large registry spends a
-fifth of its time being swept. The older ones must not wait ten times as long again, or an audit's
-finished jobs pile up."""
-_COMMANDS = {
-    "selftest": Text(
-        "check mock endpoints: offline, with no key", "用模拟接口自检：离线，无需密钥"
-    ),
-    "probe": Text("find what needs no baseline or official key", "无需基线和官方密钥的检测"),
-    "compare": Text(
-        "are two live endpoints one model? (exit 0 alike, 2 different, 3 cannot tell)",
-        "两个接口是不是同一个模型？（退出码 0 相同，2 不同，3 无法判定）",
-    ),
-    "collect": Text("record a baseline from a trusted endpoint", "从可信的接口采集基线"),
-    "check": Text(
-        "does an endpoint serve the model you pay for?", "检测接口提供的是不是你买的模型"
-    ),
-    "identify": Text(
-        "name the model behind an endpoint or a chat", "识别接口或聊天窗口背后是哪个模型"
-    ),
-    "score": Text("check a saved report again, offline", "离线复核已保存的报告"),
-    "audit": Text(
-        "check every target in a CSV file, or several models of one relay",
-        "检测 CSV 文件中的所有目标，或一家中转的多个模型",
-    ),
-    "merge": Text("join the shards of an audit", "合并审计的各个分片"),
-    "history": Text("show one endpoint's checks over time", "查看一个接口的历次检测"),
-    "list-baselines": Text("list the baselines at hand", "列出手头的基线"),
-}
-"""Each has a module with `configure` and `run`, which is loaded only when it is named."""
-_ABOUT = Text(
-    "Find out whether an LLM endpoint serves the model you pay for. "
-    "Run it with no command to be guided.",
-    "查一查大模型接口提供的是不是你付钱买的那个模型。不带命令直接运行，会一步步引导你。",
-)
-_CODES = Text(
-    "Exit codes: 0 AUTHENTIC, 1 SUSPICIOUS, 2 MISMATCH, 3 INCONCLUSIVE, 4 could not test, "
-    "130 interrupted.",
-    "退出码：0 一致，1 可疑，2 不符，3 无法判定，4 无法测试，130 被中断。",
-)
+_GC_THRESHOLDS = 50_000, 1, 1
+"""At Python's first threshold of 700, loading a large registry spends a fifth of its time on
+garbage collection. The other two are low so that an audit's finished jobs are still freed soon."""
+_ENDING = [getattr(signal, n) for n in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, n)]
 
 
-def build_parser(console: Console, among: Container[str] = _COMMANDS) -> Parser:
-    """Only the commands that are `among` these get their flags."""
-    lang = console.lang
-    parser = Parser(lang, prog="sothstan", description=_ABOUT.to(lang), epilog=_CODES.to(lang))
-    version = f"sothstan {__version__}"
-    parser.add("--version", "show the version", "显示版本", action="version", version=version)
-    title = Text("commands", "命令").to(lang)
-    commands = parser.add_subparsers(title=title, metavar="COMMAND", required=True, prog="sothstan")
-    for name, text in _COMMANDS.items():
-        about = text.to(lang)
-        sub = commands.add_parser(name, lang=lang, help=about, description=about)
-        if name in among:
-            command = import_module(f".{name.replace('-', '_')}", __name__)
-            sub.set_defaults(run=command.run)
-            command.configure(sub)
-    return parser
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """A scheduler's SIGTERM and a closed terminal end a run as Ctrl-C does: with its evidence
+    saved. A signal that is ignored, as under `nohup`, or that the caller handles, is left alone."""
+    may = threading.current_thread() is threading.main_thread()
+    taken = [each for each in _ENDING if may and signal.getsignal(each) is signal.SIG_DFL]
+    for each in taken:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in taken:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _crash(error: Exception) -> SothstanError:
@@ -99,10 +59,11 @@ def _crash(error: Exception) -> SothstanError:
 
 
 def _run(arguments: list[str], console: Console) -> int:
-    if isinstance(console, Dialogue):
+    bare = re.fullmatch(r"(--lang[= ](zh|en))?", " ".join(arguments))
+    if bare and all(map(is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
         from . import guided
 
-        return guided.run(build_parser(console), console)
+        return guided.run(guided.Dialogue(console.lang))
     parser = build_parser(console, arguments)
     if not arguments:
         usage = parser.format_help().rstrip()
@@ -110,19 +71,11 @@ def _run(arguments: list[str], console: Console) -> int:
         return COULD_NOT_TEST
     try:
         with redirect_stdout(io.StringIO()) as printed:
-            args = parser.parse_args(arguments)
+            flags = vars(parser.parse_args(arguments))
     except SystemExit:  # after --help or --version
         console.show(printed.getvalue())
         return 0
-    return int(args.run(args, console))
-
-
-def _console_for(arguments: list[str]) -> Console:
-    """With no command, a person at a terminal is guided."""
-    bare = re.fullmatch(r"(--lang[= ](zh|en))?", " ".join(arguments))
-    if bare and all(map(is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
-        return Dialogue(language(arguments))
-    return Console(language(arguments), "--json" in arguments)
+    return run_command(flags.pop("command"), flags, console)
 
 
 def _fail(console: Console, error: SothstanError, code: int) -> int:
@@ -137,10 +90,10 @@ def _fail(console: Console, error: SothstanError, code: int) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    console = _console_for(arguments)
-    gc.set_threshold(*_BETWEEN_COLLECTIONS)
+    console = Console(language(arguments), "--json" in arguments)
+    gc.set_threshold(*_GC_THRESHOLDS)
     try:
-        with as_interrupts():
+        with _signals_as_interrupts():
             code = _run(arguments, console)
         if console.failure:
             cause = console.failure.strerror

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import getpass
 import io
 import json
 import locale
@@ -10,11 +11,12 @@ import os
 import re
 import shutil
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from typing import TYPE_CHECKING, TextIO
 
-from ..commands.listener import Listener
+from ..commands import Listener
 from ..text import Lang, Text, printable, wrap
 
 if TYPE_CHECKING:
@@ -24,8 +26,13 @@ if TYPE_CHECKING:
 
 _BAR = 30
 _NARROWEST = 30
+_YES, _NO = ("y", "yes", "是", "好"), ("n", "no", "否", "不")
 _READER_GONE = (errno.EPIPE, errno.EINVAL, errno.EBADF)
-"""`| head` has seen enough (Windows says EINVAL), or the stream was closed on purpose."""
+"""Errors of a stream whose reader has left, as `| head` does. Windows says EINVAL."""
+
+
+class Declined(Exception):
+    """The user said no, or closed the input."""
 
 
 def language(arguments: Sequence[str]) -> Lang:
@@ -75,12 +82,12 @@ def _takes_colour(stream: TextIO | None) -> bool:
 
 
 class Console(Listener):
-    attended = True
+    is_console = True
 
     def __init__(self, lang: Lang, json: bool = False) -> None:
         super().__init__()
         self.explained: SothstanError | None = None
-        """The error that the result has already told of."""
+        """The error that a printed page has already explained, so that it is not told twice."""
         self.lang = lang
         self.json = json
         """Whether a program reads stdout, and expects one JSON document there."""
@@ -98,7 +105,7 @@ class Console(Listener):
             self._bar_shown = False
 
     def show(self, result: str) -> bool:
-        """Says whether the result got out."""
+        """Returns whether the result was printed whole."""
         self._clear_bar()
         self.has_shown = True
         error = _write(sys.stdout, result)
@@ -125,10 +132,13 @@ class Console(Listener):
     def show_json(self, document: Json) -> None:
         self.show(json.dumps(document, indent=1) + "\n")
 
-    def show_lines(self, texts: Sequence[Text]) -> None:
+    def show_plain(self, view: View, unwrapped: str = "", lines: Sequence[Text] = ()) -> None:
+        if self.json:
+            self.show_view(view)
+            return
         columns = _columns(sys.stdout)
-        lines = [line for text in texts for line in wrap(printable(text.to(self.lang)), columns)]
-        self.show("".join(line + "\n" for line in lines))
+        wrapped = [line for text in lines for line in wrap(printable(text.to(self.lang)), columns)]
+        self.show(unwrapped + "".join(line + "\n" for line in wrapped))
 
     def tell(self, text: Text, lines: bool = False) -> None:
         """With `lines`, line breaks are kept."""
@@ -140,6 +150,29 @@ class Console(Listener):
     def tell_as_is(self, line: str) -> None:
         """Unwrapped, for something that is to be copied."""
         _write(sys.stderr, printable(line) + "\n")
+
+    def ask(self, question: Text, secret: bool = False) -> str:
+        """A Chinese keyboard types full-width digits and signs, which are read as plain ones."""
+        self.tell(question)
+        try:
+            typed = getpass.getpass("> ") if secret else input("> ")
+        except EOFError:
+            raise Declined from None
+        return unicodedata.normalize("NFKC", typed).strip()
+
+    def confirm(self, question: Text, default: bool) -> bool:
+        hint = "[Y/n]" if default else "[y/N]"
+        while True:
+            answer = self.ask(Text(f"{question.en} {hint}", f"{question.zh}{hint}")).lower()
+            if answer in ("", *_YES, *_NO):
+                return answer in _YES if answer else default
+
+    def consents(self) -> bool | None:
+        if not (is_terminal(sys.stdin) and is_terminal(sys.stderr)):
+            return None
+        with suppress(Declined), redirect_stdout(sys.stderr):  # stdout may be meant for JSON alone
+            return self.confirm(Text("Start?", "现在开始吗？"), default=False)
+        return False
 
     def progress(self, total: int) -> Callable[[int], None]:
         """A bar on a terminal, and a line for each quarter in a log."""

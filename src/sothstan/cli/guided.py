@@ -21,8 +21,8 @@ from ..runner.options import Options
 from ..storage import files
 from ..text import Text, printable
 from ..wire.urls import Endpoint
-from .dialogue import Declined, Dialogue, picked
-from .parser import Parser
+from .console import Console, Declined
+from .parser import run_command
 
 _TOOLS = {
     "claude-code": Text("Claude Code", "Claude Code"),
@@ -34,15 +34,44 @@ _VARIABLE = "RELAY_KEY"
 _MENU = 20
 
 
-class _Start(NamedTuple):
+class Dialogue(Console):
+    """The console of a guided run, which asks before anything is spent."""
+
+    def gap(self) -> None:
+        self.tell(Text("", ""))
+
+    def number(self, choices: Sequence[Text]) -> None:
+        for at, (en, zh) in enumerate(choices, 1):
+            self.tell(Text(f"{at:>3}. {en}", f"{at:>3}. {zh}"))
+
+    def before_spending(self) -> None:
+        self.tell(
+            Text(
+                "Some relays ban keys that they catch testing. If that would hurt, make a "
+                "separate key for this.",
+                "有些中转会封禁用于测试的密钥。如果担心，请单独建一个密钥来测。",
+            )
+        )
+        if not self.confirm(Text("Start?", "现在开始吗？"), default=True):
+            raise Declined
+        self.gap()
+
+
+def _picked(answer: str, count: int) -> int | None:
+    """The index that a typed number stands for."""
+    number = answer.removesuffix(".")
+    return int(number) - 1 if number in map(str, range(1, count + 1)) else None
+
+
+class _Setup(NamedTuple):
     connection: Connection
     arguments: list[str]
     """How a command names this connection."""
 
 
-def _found(dialogue: Dialogue) -> list[tuple[Text, _Start]]:
+def _found(dialogue: Dialogue) -> list[tuple[Text, _Setup]]:
     """Claude Code reads the environment too, so one setup can be found twice."""
-    offers: list[tuple[Text, _Start]] = []
+    offers: list[tuple[Text, _Setup]] = []
     for source, read in SOURCES.items():
         try:
             connections = read()
@@ -57,11 +86,11 @@ def _found(dialogue: Dialogue) -> list[tuple[Text, _Start]]:
             if not any(same_address(o.url, each.url) and o.origin == each.origin for o in others):
                 which = [each.url] if len(connections) > 1 else []
                 label = Text(f"{_TOOLS[source].en}: {host}", f"{_TOOLS[source].zh}：{host}")
-                offers.append((label, _Start(each, [*which, "--from", source])))
+                offers.append((label, _Setup(each, [*which, "--from", source])))
     return offers
 
 
-def _typed_address(dialogue: Dialogue) -> _Start:
+def _typed_address(dialogue: Dialogue) -> _Setup:
     question = Text(
         "The relay's address, such as https://relay.example/v1",
         "中转的接口地址，如 https://relay.example/v1",
@@ -73,23 +102,23 @@ def _typed_address(dialogue: Dialogue) -> _Start:
         except UsageError as error:
             dialogue.tell(error.text)
             continue
-        return _Start(Connection(url, _TYPED, None, None), [url])
+        return _Setup(Connection(url, _TYPED, None, None), [url])
 
 
-def _relay(dialogue: Dialogue) -> _Start:
+def _relay(dialogue: Dialogue) -> _Setup:
     offers = _found(dialogue)
     if offers:
         dialogue.tell(Text("Relays that you have set up:", "找到了你配置过的中转："))
         dialogue.number([*(label for label, _ in offers), Text("Another one", "其他地址")])
         question = Text("Which one? Type its number. [1]", "测哪一个？请输入序号。[1]")
-        while (at := picked(dialogue.ask(question) or "1", len(offers) + 1)) is None:
+        while (at := _picked(dialogue.ask(question) or "1", len(offers) + 1)) is None:
             pass
         if at < len(offers):
             return offers[at][1]
     return _typed_address(dialogue)
 
 
-def _with_key(start: _Start, dialogue: Dialogue) -> _Start:
+def _with_key(start: _Setup, dialogue: Dialogue) -> _Setup:
     """The tool's key if it may be used, and otherwise one that is typed."""
     connection = start.connection
     try:
@@ -107,7 +136,7 @@ def _with_key(start: _Start, dialogue: Dialogue) -> _Start:
         except UsageError as error:
             dialogue.tell(error.text)
             continue
-        return _Start(replace(connection, key=key), [*start.arguments, "--api-key-env", _VARIABLE])
+        return _Setup(replace(connection, key=key), [*start.arguments, "--api-key-env", _VARIABLE])
     return start._replace(connection=replace(connection, key=None))
 
 
@@ -152,7 +181,7 @@ def _model(connection: Connection, names: Sequence[str], dialogue: Dialogue) -> 
                 f"你买的是哪个模型？请输入{how.zh}。{hint.strip()}",
             )
         )
-        if (at := picked(answer, len(menu))) is not None:
+        if (at := _picked(answer, len(menu))) is not None:
             return menu[at]
         if not answer and usual:
             return usual
@@ -198,7 +227,7 @@ def _wants_to_paste(dialogue: Dialogue) -> bool:
     return dialogue.confirm(question, default=False)
 
 
-def run(parser: Parser, dialogue: Dialogue) -> int:
+def run(dialogue: Dialogue) -> int:
     """Raises `Declined` if the user stops before anything is spent."""
     dialogue.tell(
         Text(
@@ -221,17 +250,14 @@ def run(parser: Parser, dialogue: Dialogue) -> int:
     page = f"sothstan-{files.safe_name(model)}-{datetime.now():%Y%m%d-%H%M%S}.html"
     named = [f"--model={model}"] if model.startswith("-") else ["--model", model]
     command = ["check", *arguments, *named, *["--allow-http"] * allow_http]
-    args = parser.parse_args([*command, "-o", page])
-    args.from_ = args.api_key_env = None  # what they stand for is known by now
-    args.url, args.api = connection.url, connection.api
-    args.api_key, args.headers = options.api_key, headers
+    flags = {"url": connection.url, "api": connection.api, "model": model, "out": page}
+    secrets = {"api_key": options.api_key, "headers": headers, "allow_http": allow_http}
     dialogue.gap()
     try:
-        code = int(args.run(args, dialogue))
+        code = run_command("check", {**flags, **secrets}, dialogue)
         if code == COULD_NOT_TEST and _wants_to_paste(dialogue):
-            command = ["identify", "--paste", *named]
-            args = parser.parse_args([*command, "-o", page.replace(".html", "-pasted.html")])
-            code = int(args.run(args, dialogue))
+            command, page = ["identify", "--paste", *named], page.replace(".html", "-pasted.html")
+            code = run_command("identify", {"paste": True, "model": model, "out": page}, dialogue)
     finally:
         _tell_command([*command, "-o", "report.html"], dialogue)
     return code

@@ -1,20 +1,46 @@
-"""argparse, with help in both languages and errors that never repeat what might be a key."""
+"""The parser that is made from each command's `Arguments`, and running the command that it reads.
+
+Help is in both languages, and errors never repeat what might be a key.
+"""
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NoReturn, TypeVar
+from collections.abc import Callable, Container, Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, NoReturn
 
-from ..errors import UsageError
+from .._version import __version__
+from ..commands import COMMANDS, FUNCTIONS
+from ..errors import COULD_NOT_TEST, SothstanError, UsageError
 from ..text import Lang, Text, wrap
 from .console import Console
 
-Args = argparse.Namespace
-Outcome = TypeVar("Outcome")
+if TYPE_CHECKING:
+    from ..runner.options import Flag, Group
 
+_ABOUT = Text(
+    "Find out whether an LLM endpoint serves the model you pay for. "
+    "Run it with no command to be guided.",
+    "查一查大模型接口提供的是不是你付钱买的那个模型。不带命令直接运行，会一步步引导你。",
+)
+_CODES = Text(
+    "Exit codes: 0 AUTHENTIC, 1 SUSPICIOUS, 2 MISMATCH, 3 INCONCLUSIVE, 4 could not test, "
+    "130 interrupted.",
+    "退出码：0 一致，1 可疑，2 不符，3 无法判定，4 无法测试，130 被中断。",
+)
+_MAIN = Text("arguments", "参数")
+_FORMS: dict[str, dict[str, object]] = {
+    "repeated": {"action": "append"},
+    "words": {"action": "extend", "nargs": "+"},
+    "positional": {"nargs": "?"},
+    "required positional": {},
+    "positionals": {"nargs": "+"},
+    "required": {"required": True},
+}
 _IN_CHINESE = (
     (r"^argument (\S+): ", r"\1 "),
     (r"the following arguments are required: (.*)", r"缺少 \1"),
@@ -46,31 +72,56 @@ class _Formatter(argparse.HelpFormatter):
         return "\n".join(indent + line for line in wrap(text, width - len(indent)))
 
 
+def _settings(flag: Flag, default: object) -> dict[str, object]:
+    if flag.between:
+        return {"type": type(flag.between[0]), "metavar": flag.metavar or "N"}
+    if flag.metavar:
+        return {"metavar": flag.metavar, **_FORMS.get(flag.form, {})}
+    if flag.choices:
+        return {"choices": list(flag.choices)}
+    return {"action": "store_true", "default": default and False}
+
+
+def _help(flag: Flag, default: object) -> Text:
+    en, zh = flag.help
+    if flag.choices and flag.form == "commas":
+        listed = ", ".join(flag.choices)
+        return Text(f"{en}: {listed}", f"{zh}：{listed}")
+    if default and default is not True:
+        return Text(f"{en} (default: {default})", f"{zh}（默认 {default}）")
+    return flag.help
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, lang: Lang, **settings: object) -> None:
         # With abbreviations, `--api-key sk-...` would be taken for `--api-key-env`.
         start: Callable[..., None] = super().__init__
         start(allow_abbrev=False, add_help=False, formatter_class=_Formatter, **settings)
         self.lang = lang
-        self._group = self.add_argument_group(Text("arguments", "参数").to(lang))
-        self.add("-h --help", "show this help", "显示这份帮助", action="help")
-        self.add(
-            "--lang",
-            "language of messages (default: the locale's)",
-            "消息语言（默认跟随系统）",
-            choices=["zh", "en"],
-        )
+        self._sections: dict[Text, Callable[..., object]] = {}
+        self.add(["-h", "--help"], Text("show this help", "显示这份帮助"), action="help")
+        about = Text("language of messages (default: the locale's)", "消息语言（默认跟随系统）")
+        self.add(["--lang"], about, choices=["zh", "en"])
 
-    def add(self, names: str, en: str, zh: str, **settings: object) -> None:
-        add: Callable[..., object] = self._group.add_argument
-        add(*names.split(), help=Text(en, zh).to(self.lang), **settings)
+    def add(self, names: list[str], about: Text, heading: Text = _MAIN, **settings: object) -> None:
+        if heading not in self._sections:
+            self._sections[heading] = self.add_argument_group(heading.to(self.lang)).add_argument
+        self._sections[heading](*names, help=about.to(self.lang), **settings)
 
-    @contextmanager
-    def section(self, en: str, zh: str) -> Iterator[None]:
-        """The flags that are added meanwhile stand under this heading in the help."""
-        usual, self._group = self._group, self.add_argument_group(Text(en, zh).to(self.lang))
-        yield
-        self._group = usual
+    def add_options(self, options: type[Group]) -> None:
+        """In the order of the class's groups, its own first. A flag that is left out is `None`."""
+        flags = options.flags()
+        for group in options.__mro__:
+            for name in [name for name in vars(group) if name in flags]:
+                flag, heading = flags.pop(name), vars(group).get("heading", _MAIN)
+                default, spelled = getattr(options, name), name.strip("_").replace("_", "-")
+                names = (
+                    [name]
+                    if "positional" in flag.form
+                    else [*["-o"] * (name == "out"), f"--{spelled}"]
+                )
+                settings = _settings(flag, default) | ({} if names == [name] else {"dest": name})
+                self.add(names, _help(flag, default), heading, **settings)
 
     def format_help(self) -> str:
         label = Text("usage: ", "用法： ").to(self.lang)  # as wide, so the lines under it align
@@ -95,7 +146,45 @@ class Parser(argparse.ArgumentParser):
         )
 
 
-def call(command: Callable[..., Outcome], args: Args, console: Console) -> Outcome:
-    """Call the library with the flags as its options."""
-    flags = {name: value for name, value in vars(args).items() if name != "run"}
-    return command(**flags | {"lang": console.lang, "listener": console})
+def _module(command: str) -> ModuleType:
+    return import_module(f"..commands.{command.replace('-', '_')}", __package__)
+
+
+def build_parser(console: Console, among: Container[str] = COMMANDS) -> Parser:
+    """Only the commands that are `among` these are loaded and get their flags."""
+    lang = console.lang
+    parser = Parser(lang, prog="sothstan", description=_ABOUT.to(lang), epilog=_CODES.to(lang))
+    version = f"sothstan {__version__}"
+    parser.add(
+        ["--version"], Text("show the version", "显示版本"), action="version", version=version
+    )
+    title = Text("commands", "命令").to(lang)
+    commands = parser.add_subparsers(title=title, metavar="COMMAND", required=True, prog="sothstan")
+    for name, about in COMMANDS.items():
+        sub = commands.add_parser(name, lang=lang, help=about.to(lang), description=about.to(lang))
+        sub.set_defaults(command=name)
+        if name in among:
+            sub.add_options(_module(name).Arguments)
+    return parser
+
+
+def run_command(command: str, flags: Mapping[str, object], console: Console) -> int:
+    """Call the command's function, which shows its own result, and give the exit code."""
+    options = {**flags, "lang": console.lang, "listener": console}
+    if isinstance(replies := flags.get("replies"), list):
+        from pathlib import Path
+
+        options["replies"] = map(Path, replies)
+    if flags.get("paste"):
+        from .pasting import fetch
+
+        numbers = itertools.count(1)
+        options["paste"] = lambda prompt: fetch(prompt, next(numbers), console)
+    function = getattr(_module(command), FUNCTIONS.get(command, command.replace("-", "_")))
+    try:
+        result = function(**options)
+    except SothstanError as error:
+        if error is console.explained:
+            return COULD_NOT_TEST
+        raise
+    return int(result is False) or getattr(result, "exit_code", 0)  # `selftest` gives a bool

@@ -1,11 +1,14 @@
+"""`check`: does an endpoint serve the model that it is sold as?"""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..render.history import news
 from ..runner.check import Check
 from ..runner.identity_tests import identity_test_for_check
+from ..runner.options import CheckOptions, option
 from ..runner.results import Result
 from ..storage import history
 from ..storage.audit import check_embedding
@@ -13,24 +16,26 @@ from ..storage.files import PathLike
 from ..storage.registry import BaselinePool, named
 from ..storage.report import Sealed
 from ..types import Baseline
-from .calls import Baselines, Saving, WithLineup, several, spending
-from .endpoint import settled
+from .arguments import Saving, WithBaselines
+from .endpoint import AtEndpoint, resolve_endpoint
 from .outputs import Outputs
-from .preview import Preview
-from .sending import AtEndpoint
-from .spending import carry_out, prepare
+from .preview import Preview, previewable
+from .running import carry_out, prepare
 
 
-@dataclass(frozen=True)
-class CheckCall(WithLineup, AtEndpoint, Saving):
-    baseline: Baselines | None = None
+@dataclass(frozen=True, kw_only=True)
+class Arguments(AtEndpoint, WithBaselines, Saving, CheckOptions):
+    history: PathLike | None = option(
+        None, "append the result to this log", "把结果追加到这个记录文件", "FILE", is_input=True
+    )
     rivals: Sequence[Baseline] | None = None
-    history: PathLike | None = field(default=None, kw_only=True)
+    effort_tiers: Sequence[str] = ()
+    """Ask for GPT's juice number at these efforts, in place of the baseline's."""
 
 
-def _line_up(call: CheckCall) -> tuple[list[Baseline], list[Baseline], bool]:
+def _line_up(call: Arguments) -> tuple[list[Baseline], list[Baseline], bool]:
     """The claimed model's baselines, its rivals, and whether the user chose among baselines."""
-    given, ignored = several(call.baseline or ()), several(call.ignore_rival)
+    given, ignored = list(call.baseline), call.ignore_rival
     loaded = [each for each in given if isinstance(each, Baseline)]
     rivals = call.rivals or ()
     if call.registry is None and loaded == given and named(loaded, call.model):
@@ -47,19 +52,27 @@ def _line_up(call: CheckCall) -> tuple[list[Baseline], list[Baseline], bool]:
     return claimed, [b for b in (*others, *rivals) if b not in left_out], pool.chosen
 
 
-@spending(CheckCall)
-def verify(call: CheckCall) -> Result | Preview:
+@previewable
+def verify(
+    url: str | None = None,
+    model: str | None = None,
+    baseline: Baseline | PathLike | Sequence[Baseline | PathLike] | None = None,
+    rivals: Sequence[Baseline] | None = None,
+    **options: object,
+) -> Result | Preview:
     """Judge an endpoint, as `check` does. Only a baseline that bears the model's name stands for
     it. Where one is given as a `Baseline`, a registry is read only if it is named; `rivals` take
     the place of the registry's. With no baseline and no registry named, references are used.
 
     Raises `ApiError` if the endpoint could not be tested; its `report` holds the evidence so far.
     """
-    call = settled(call)
-    options, outputs, log = call.options(), Outputs(call), call.history
-    test = identity_test_for_check(call.model, options, *_line_up(call), bool(log))
-    job = Check(call.url, call.model, options, test)
-    if options.embed_baselines:
+    call = resolve_endpoint(
+        Arguments.read(options, url=url, model=model, baseline=baseline, rivals=rivals)
+    )
+    outputs, log = Outputs(call), call.history
+    test = identity_test_for_check(call.model, call.options, *_line_up(call), bool(log))
+    job = Check(call.url, call.model, call.options, test)
+    if call.embed_baselines:
         check_embedding([([*job.claimed, *job.rivals], 1)])
     if log and not call.dry_run:
         history.check_appendable(log, job.url, job.model)

@@ -1,30 +1,42 @@
+"""`collect`: record a baseline from a trusted endpoint."""
+
 from __future__ import annotations
 
 import os
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ApiError, SothstanError, UsageError
 from ..runner.collect import Collect
+from ..runner.options import CollectOptions, ProbeOptions, option
 from ..storage import files, registry
 from ..storage.baseline import digest_of, save_baseline
 from ..storage.lock import alone
 from ..text import Text
 from ..types import Baseline
-from .calls import spending
-from .endpoint import settled
-from .outputs import kept_as
-from .preview import Preview
-from .sending import AtEndpoint
-from .spending import explain, prepare
+from .arguments import WithEncoding
+from .endpoint import AtEndpoint, resolve_endpoint
+from .outputs import how_to_resume, kept_as
+from .preview import Preview, previewable
+from .running import explain, prepare
 
 
-@dataclass(frozen=True)
-class CollectCall(AtEndpoint):
-    family: str = ""
-    _: KW_ONLY
-    out: files.PathLike | None = None
-    force: bool = False
+@dataclass(frozen=True, kw_only=True)
+class Arguments(AtEndpoint, WithEncoding, ProbeOptions, CollectOptions):
+    family: str = option(
+        "", "the model's family, for listings", "模型所属系列，用于列表显示", "FAMILY"
+    )
+    out: files.PathLike | None = option(
+        None,
+        "where to save it (default: MODEL.json in $SOTHSTAN_REGISTRY, else in ./baselines)",
+        "保存位置（默认为 $SOTHSTAN_REGISTRY 或 ./baselines 下的 模型名.json）",
+        "FILE",
+    )
+    force: bool = option(
+        False,
+        "replace an existing baseline, keeping a dated copy",
+        "覆盖已有的基线，旧的按日期另存",
+    )
 
 
 def _refuse_existing(out: Path, force: bool) -> None:
@@ -35,7 +47,7 @@ def _refuse_existing(out: Path, force: bool) -> None:
         )
 
 
-def _collect(job: Collect, call: CollectCall) -> Baseline:
+def _collect(job: Collect, call: Arguments) -> Baseline:
     try:
         return job.run()
     except ApiError as error:
@@ -43,7 +55,7 @@ def _collect(job: Collect, call: CollectCall) -> Baseline:
         raise
 
 
-def _collect_to(out: Path, job: Collect, call: CollectCall) -> Baseline:
+def _collect_to(out: Path, job: Collect, call: Arguments) -> Baseline:
     journal = out.with_name(f"{out.name}.partial")
     if kept := job.keep_journal(journal, call.force):
         call.listener.tell(
@@ -60,12 +72,7 @@ def _collect_to(out: Path, job: Collect, call: CollectCall) -> Baseline:
         save_baseline(baseline, out)
     except (SothstanError, KeyboardInterrupt):
         if journal.exists():
-            call.listener.tell(
-                Text(
-                    f"Paid work is in {journal}; the same command resumes.",
-                    f"已付费的结果保存在 {journal}，重复同一命令即可继续。",
-                )
-            )
+            call.listener.tell(how_to_resume(journal))
         raise
     journal.unlink()
     return baseline
@@ -90,13 +97,15 @@ def _summary(baseline: Baseline, out: Path, job: Collect) -> list[Text]:
     ]
 
 
-@spending(CollectCall)
-def collect_baseline_signals(call: CollectCall) -> Baseline | Preview:
+@previewable
+def collect_baseline_signals(
+    url: str | None = None, model: str | None = None, family: str | None = None, **options: object
+) -> Baseline | Preview:
     """Record a baseline from an endpoint that you trust. With `out`, it is saved there, and the
     same call resumes an interrupted one."""
-    call = settled(call)
-    job = Collect(call.url, call.model, call.options(), call.family)
-    if not (call.out or call.listener.attended):
+    call = resolve_endpoint(Arguments.read(options, url=url, model=model, family=family))
+    job = Collect(call.url, call.model, call.options, call.family)
+    if not (call.out or call.listener.is_console):
         return prepare(job, call) or _collect(job, call)
     out = Path(call.out or registry.place_for(job.model))
     _refuse_existing(out, call.force)

@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ..errors import UsageError
+from ..runner.options import OneEndpointOptions, option
 from ..text import Text
 from ..wire.urls import Endpoint
-from . import models
-from .listener import Listener
-from .pasted import refuse_pasted_keys
-from .sending import AtEndpoint, Sending, key_of
+from . import Listener, models
+from .arguments import Sending, key_of, refuse_pasted_keys
 from .sources import SOURCES
 from .sources.connection import Connection, Key, in_shell, same_address
+
+
+@dataclass(frozen=True, kw_only=True)
+class AtEndpoint(Sending, OneEndpointOptions):
+    url: str = option(
+        "",
+        "the endpoint, such as https://relay.example/v1",
+        "接口地址，如 https://relay.example/v1",
+        "URL",
+        "positional",
+    )
+    model: str = option("", "the model that you pay for", "你买的模型", "MODEL")
+
 
 AnySending = TypeVar("AnySending", bound=Sending)
 AnyAtEndpoint = TypeVar("AnyAtEndpoint", bound=AtEndpoint)
@@ -65,10 +77,7 @@ def tell_route(connection: Connection, key: Key | None, listener: Listener) -> N
 
 def from_tool(call: AnySending, url: str, model: str) -> tuple[AnySending, Connection]:
     """Take the address, and what the call leaves open, from the tool that it names."""
-    if call.from_ not in SOURCES:
-        listed = ", ".join(SOURCES)
-        raise UsageError(f"--from takes only: {listed}.", f"--from 只能取：{listed}。")
-    connection = _choose(SOURCES[call.from_](), call, url, model)
+    connection = _choose(SOURCES[call.from_ or ""](), call, url, model)
     address_of(connection)
     if call.api_key:
         key: Key | None = Key(call.api_key, _GIVEN)
@@ -87,12 +96,12 @@ def from_tool(call: AnySending, url: str, model: str) -> tuple[AnySending, Conne
     return call, connection
 
 
-def settled(call: AnyAtEndpoint) -> AnyAtEndpoint:
-    """With its `url` and `model` set."""
+def resolve_endpoint(call: AnyAtEndpoint) -> AnyAtEndpoint:
+    """The arguments with `url` and `model` set, from `--from` if need be."""
     if call.from_:
         call, connection = from_tool(call, call.url, call.model)
         model = models.meant(call.model, connection, call)
-        call.options().refuse_key("--model", model)
+        call.options.refuse_key("--model", model)
         return replace(call, url=connection.url, model=model)
     if not call.url:
         raise UsageError(

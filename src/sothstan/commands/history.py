@@ -1,17 +1,20 @@
+"""`history`: one endpoint's checks over time."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 from ..errors import FileError
 from ..render.history import history_page
 from ..render.page import Page
 from ..render.view import View, json_text
+from ..runner.options import option
 from ..storage import files
 from ..storage.history import history_of, history_to_json, read_lines
 from ..types import Json
 from ..verdict.history import History
-from .calls import Saving, taking
+from .arguments import Saving
 from .outputs import Outputs
 
 
@@ -32,16 +35,27 @@ class HistoryResult(History, View):
         return [json_text(history_to_json(self._history, self._lines))]
 
 
-@dataclass(frozen=True)
-class HistoryCall(Saving):
-    file: files.PathLike
-    _: KW_ONLY
-    exit_code: bool = True
+@dataclass(frozen=True, kw_only=True)
+class Arguments(Saving):
+    file: files.PathLike = option(
+        "",
+        "a log written by `check --history`",
+        "`check --history` 写下的记录文件",
+        "FILE",
+        "required positional",
+        is_input=True,
+    )
+    exit_code: bool = option(
+        True,
+        "exit 1 while a change or a new alarm stands",
+        "只要变化或新警报尚未消除，就以退出码 1 结束",
+    )
+    """The library always gives the code, and the command line only with the flag."""
 
 
-@taking(HistoryCall)
-def history(call: HistoryCall) -> HistoryResult:
+def history(file: files.PathLike, **options: object) -> HistoryResult:
     """Read a log and check its chain. Raises `FileError` if it is damaged or empty."""
+    call = Arguments.read(options, file=file)
     if not (lines := read_lines(call.file)):
         raise FileError(f"{call.file} holds no checks.", f"{call.file} 中没有任何检测记录。")
     result = HistoryResult(lines, call.exit_code)

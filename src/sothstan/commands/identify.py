@@ -1,48 +1,104 @@
+"""`identify`: which model is behind an endpoint, or behind a chat that has no API?"""
+
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 from ..errors import UsageError
 from ..runner.by_hand import ByHand
 from ..runner.check import identify_job
+from ..runner.options import DepthOptions, ReferenceFileOptions, flag_name, option
 from ..runner.results import Result
 from ..storage import files
 from ..text import Text
-from .calls import Saving, paths, several, spending
-from .endpoint import settled
+from .arguments import Saving, WithEncoding, WithJson, as_list
+from .endpoint import AtEndpoint, resolve_endpoint
 from .outputs import Outputs
-from .preview import Preview
-from .sending import AtEndpoint
-from .spending import carry_out, prepare
+from .preview import Preview, previewable
+from .running import carry_out, prepare
 
 _MOST_REPLIES = 200
 _REPLY_BYTES = 2**18
+HOW_TO_ASK = Text(
+    "Open a new chat for each prompt, with search and code tools off and as little thinking as "
+    "it allows.",
+    "每条提示词都要新开一个对话，关闭联网搜索和代码工具，并尽量关掉深度思考。",
+)
+_HOW_TO_GO_ON = Text(
+    "Save each reply as a text file, then run: sothstan identify --replies FILE...",
+    "把每条回复各存成一个文本文件，然后运行：sothstan identify --replies 文件...",
+)
+
+
+class _Reply(NamedTuple):
+    """A reply that a program passed as a `str`, wrapped so that it is not taken for a file name."""
+
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class IdentifyCall(AtEndpoint, Saving):
-    replies: Sequence[files.PathLike] = ()
-    """A `str` is a reply, and a `Path` a file that holds one."""
-    prompts: bool = False
-    paste: Callable[[str], str | None] | None = None
+class Arguments(AtEndpoint, Saving, WithEncoding, ReferenceFileOptions):
+    paste: Callable[[str], str | None] | None = option(
+        None,
+        "no API: show prompts to put to a chat, and take its replies",
+        "不用接口：显示提示词，再把网页或应用里的回复粘贴回来",
+    )
     """Takes a prompt and gives the chat's reply, or `None` to stop."""
+    prompts: bool = option(False, "print prompts, and stop", "只打印提示词")
+    replies: Sequence[_Reply | files.PathLike] = option(
+        (),
+        "judge saved replies to those prompts",
+        "判定已保存的回复",
+        "FILE",
+        "words",
+        is_input=True,
+    )
 
 
-def _prompts(by_hand: ByHand, call: IdentifyCall) -> Preview:
+_WITH_NO_API = {
+    "model",
+    "transport",
+    *(
+        each.name
+        for group in (WithJson, DepthOptions, ReferenceFileOptions)
+        for each in fields(group)
+    ),
+}
+_ALSO_TAKES = {"prompts": (), "paste": ("out", "force"), "replies": ("out", "force", "encoding")}
+
+
+def _refuse_idle(names: Iterable[str], way: str) -> None:
+    if idle := ", ".join(map(flag_name, names)):
+        raise UsageError(
+            f"With {way}, leave out {idle}, which would do nothing.",
+            f"{idle} 在使用 {way} 时不起作用，请去掉。",
+        )
+
+
+def _prompts(by_hand: ByHand, call: Arguments) -> Preview:
     by_length: dict[int, str] = {}
     while len(by_length) < by_hand.test.quota.needed:
         prompt, asked = by_hand.prompt(call.lang)
         by_length[asked] = prompt
     prompts = list(by_length.values())
     lines = [Text(line, line) for prompt in prompts for line in ("", prompt)][1:]
-    return Preview({"kind": "prompts", "exit_code": 0, "prompts": prompts}, lines)
+    preview = Preview({"kind": "prompts", "exit_code": 0, "prompts": prompts}, lines)
+    call.listener.show_plain(preview, preview.render())
+    for hint in () if call.json else (HOW_TO_ASK, _HOW_TO_GO_ON):
+        call.listener.tell(hint)
+    return preview
 
 
-def _add_replies(by_hand: ByHand, call: IdentifyCall) -> None:
+def _add_replies(by_hand: ByHand, call: Arguments) -> None:
     replies: list[tuple[str | None, str]] = []
-    for each in several(call.replies):
-        replies += [(each, "")] if isinstance(each, str) else [(None, path) for path in paths(each)]
+    for each in call.replies:
+        if isinstance(each, _Reply):
+            replies.append((each.text, ""))
+        else:
+            replies += [(None, path) for path in files.expand([os.fspath(each)])]
     if len(replies) > _MOST_REPLIES:
         raise UsageError(
             f"--replies takes at most {_MOST_REPLIES} files.",
@@ -50,7 +106,7 @@ def _add_replies(by_hand: ByHand, call: IdentifyCall) -> None:
         )
     for text, path in replies:
         by_hand.add(files.read_text(path, _REPLY_BYTES, call.encoding) if text is None else text)
-    for at, flaw in enumerate(by_hand.flaws() if call.listener.hears else ()):
+    for at, flaw in enumerate(by_hand.flaws() if call.listener.is_listening else ()):
         if flaw:
             name, why = replies[at][1] or f"#{at + 1}", flaw.text
             call.listener.tell(
@@ -58,7 +114,7 @@ def _add_replies(by_hand: ByHand, call: IdentifyCall) -> None:
             )
 
 
-def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: IdentifyCall) -> None:
+def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Arguments) -> None:
     try:
         while wanted := by_hand.wanted():
             for _ in range(wanted):
@@ -75,10 +131,16 @@ def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Identif
             raise
 
 
-@spending(IdentifyCall)
-def identify(call: IdentifyCall) -> Result | Preview:
+@previewable
+def identify(
+    url: str | None = None, model: str | None = None, **options: object
+) -> Result | Preview:
     """Which model is this? Ask the endpoint for `model`, or take the replies to `prompts` from a
     chat. Such replies, with a `model`, get a check's verdict."""
+    if replies := options.get("replies"):
+        options["replies"] = [_Reply(r) if isinstance(r, str) else r for r in as_list(replies)]
+    call = Arguments.read(options, url=url, model=model)
+    given = [name for name, value in options.items() if value or type(value) in (int, float)]
     live = call.url or call.from_
     if sum(map(bool, (live, call.paste, call.prompts, call.replies))) != 1:
         raise UsageError(
@@ -86,10 +148,15 @@ def identify(call: IdentifyCall) -> Result | Preview:
             "请在以下方式中选一种：接口地址加 --model、--paste、--prompts 或 --replies。",
         )
     if live:
-        call = settled(call)
-        job, outputs = identify_job(call.url, call.model, call.options()), Outputs(call)
+        _refuse_idle({"encoding"}.intersection(given), "URL")
+        call = resolve_endpoint(call)
+        job, outputs = identify_job(call.url, call.model, call.options), Outputs(call)
         return prepare(job, call) or carry_out(job, job.run, outputs)
-    by_hand = ByHand(call.model or None, call.options())
+    way = next(name for name in _ALSO_TAKES if name in given)
+    _refuse_idle(
+        [n for n in given if n not in (way, *_WITH_NO_API, *_ALSO_TAKES[way])], flag_name(way)
+    )
+    by_hand = ByHand(call.model or None, call.options)
     if call.prompts:
         return _prompts(by_hand, call)
     outputs = Outputs(call)

@@ -1,3 +1,5 @@
+"""`list-baselines`: a table of the baselines or references that there are."""
+
 from __future__ import annotations
 
 import json
@@ -8,12 +10,13 @@ from ..identity.references.references import References, built_in
 from ..render.page import say
 from ..render.terminal import aligned
 from ..render.view import View
+from ..runner.options import option
 from ..storage.baseline import digest_of
 from ..storage.files import PathLike
 from ..storage.registry import demo_baselines, distinct, load_references, load_registry
 from ..text import Lang, Text
 from ..types import Baseline, Json
-from .calls import WithRegistry, taking
+from .arguments import WithJson, WithRegistry
 
 _HEADER = {
     "model": Text("Model", "模型"),
@@ -34,9 +37,11 @@ _OF_REFERENCES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListCall(WithRegistry):
-    built_in: bool = False
-    references: PathLike | None = None
+class Arguments(WithRegistry, WithJson):
+    built_in: bool = option(False, "list the built-in references", "列出内置的参考数据")
+    references: PathLike | None = option(
+        None, "list this file's references", "列出这个文件里的参考数据", "FILE"
+    )
 
 
 @dataclass(frozen=True)
@@ -111,10 +116,17 @@ def _of_baselines(found: Sequence[Baseline]) -> Listing:
     return Listing(rows, list(_HEADER.values()), cells, [] if found else [none])
 
 
-@taking(ListCall)
-def list_baselines(call: ListCall) -> Listing:
+def list_baselines(**options: object) -> Listing:
     """The registry's baselines, or else the references that are built in or in a file."""
+    call = Arguments.read(options)
     if call.references or call.built_in:
-        return _of_references(load_references(call.references) if call.references else built_in())
-    demos = demo_baselines() if call.include_demo else ()
-    return _of_baselines(distinct([*load_registry(call.registry, call.listener.tell), *demos]))
+        listing = _of_references(
+            load_references(call.references) if call.references else built_in()
+        )
+    else:
+        found = load_registry(call.registry, call.listener.tell)
+        listing = _of_baselines(
+            distinct([*found, *(demo_baselines() if call.include_demo else ())])
+        )
+    call.listener.show_plain(listing, listing.table(call.lang), listing.notes)
+    return listing

@@ -12,7 +12,7 @@ from ..http import Budget, Spend
 from ..runner.options import Options
 from ..runner.session import new_client
 from ..text import Text, join, printable
-from .sending import Sending
+from .arguments import Sending
 from .sources.claude_code import TIERS
 from .sources.connection import Connection
 
@@ -116,7 +116,7 @@ def meant(model: str, connection: Connection, call: Sending) -> str:
     name = as_sent((model or connection.model or "").strip(), connection)
     if not is_open(name):
         return name
-    names = [] if call.dry_run else listed(connection.url, call.options())
+    names = [] if call.dry_run else listed(connection.url, call.options)
     if chosen := newest(name, names):
         shown = printable(chosen, 80)
         call.listener.tell(

@@ -16,11 +16,10 @@ from ..storage.evidence_log import EvidenceLog
 from ..storage.registry import default_registry
 from ..storage.report import Sealed
 from ..text import Text
-from .calls import Saving, WithRegistry, several
-from .sending import Sending
+from .arguments import Saving, Sending, WithRegistry
 
 _RESULTS_START = ({"schema_version", "kind"}, {"chain", "head"})
-"""As we write them, and with their keys sorted."""
+"""The first keys of a saved result: in the order that we write them, and when sorted."""
 
 
 def _holds_something(path: Path) -> bool:
@@ -41,8 +40,7 @@ def _spare_for(sealed: Sealed) -> Path:
     return spare_name(run.model, run.date, sealed.report.head)
 
 
-def _claim(beside: Path) -> Path:
-    """A new, empty file, which no other run has."""
+def _new_partial_file(beside: Path) -> Path:
     for n in itertools.count(1):
         path = beside.with_name(f"{beside.name}{f'.{n}' if n > 1 else ''}.partial")
         with suppress(FileExistsError):
@@ -55,17 +53,24 @@ def kept_as(path: Path, copy: Path) -> Text:
     return Text(f"The earlier {path} is kept as {copy}.", f"原来的 {path} 已另存为 {copy}。")
 
 
+def how_to_resume(path: Path) -> Text:
+    return Text(
+        f"Paid work is in {path}; the same command resumes.",
+        f"已付费的结果保存在 {path}，重复同一命令即可继续。",
+    )
+
+
 class Outputs:
     def __init__(
         self, call: Saving, formats: Sequence[str] = FORMATS, json_out: files.PathLike | None = None
     ) -> None:
         self.listener, self._lang = call.listener, call.lang
-        self.keeps_unasked = call.listener.attended and isinstance(call, Sending)
+        self.keeps_unasked = call.listener.is_console and isinstance(call, Sending)
         """Whether paid work that would otherwise be lost goes to the working folder."""
         self._to_keep: set[Path] = set()
         """Files that get a dated copy before they are replaced."""
         self._log: EvidenceLog | None = None
-        self.paths = {Path(path): Path(path).suffix.lower() for path in several(call.out)}
+        self.paths = {Path(path): Path(path).suffix.lower() for path in call.out}
         if json_out:
             self.paths[Path(json_out)] = ".json"
         used = {Path(path).resolve() for path in call.inputs}
@@ -98,10 +103,10 @@ class Outputs:
         """Where a run's evidence waits until its report is safe: beside the first output."""
         unnamed = Path(f"sothstan-{files.safe_name(model)}")
         try:
-            path = _claim([*self.json_paths(), *self.paths, unnamed][0])
+            path = _new_partial_file([*self.json_paths(), *self.paths, unnamed][0])
         except OSError:  # with no output named, the working folder need not be writable
             with files.reporting(unnamed, writing=True):
-                path = _claim(tempfile.gettempdir() / unnamed)
+                path = _new_partial_file(tempfile.gettempdir() / unnamed)
         self._log = EvidenceLog(path)
         return self._log
 
@@ -124,7 +129,7 @@ class Outputs:
         return Text(f"Saved {path}", f"已保存 {path}")
 
     def write(self, view: View, spare: Path | None = None, failed: bool = False) -> None:
-        """Every file is tried, and before printing, which can block.
+        """Save every file, and only then print, since printing can block.
 
         A run that `failed` replaces no earlier result. Work that was paid for goes to `spare` if
         it did not get to where it was sent.
@@ -133,8 +138,8 @@ class Outputs:
         done = {p: self._save(p, kind, view) for p, kind in self.paths.items() if p not in left}
         saved = [self.paths[path] for path, outcome in done.items() if isinstance(outcome, Text)]
         shown = self.listener.show_view(view)
-        astray = len(saved) < len(self.paths) or not (shown or saved)
-        if spare and astray and ".json" not in saved:
+        not_delivered = len(saved) < len(self.paths) or not (shown or saved)
+        if spare and not_delivered and ".json" not in saved:
             done[spare] = self._save(spare, ".json", view)
         for path in left:
             self.listener.tell(
@@ -143,10 +148,10 @@ class Outputs:
                     f"本次运行失败，{path} 仍保留上一次的结果。",
                 )
             )
-        self._settle(done.values())
+        self._finish(done.values())
 
-    def _settle(self, outcomes: Iterable[Text | FileError]) -> None:
-        """Say what was saved. The log goes only if everything was."""
+    def _finish(self, outcomes: Iterable[Text | FileError]) -> None:
+        """Say what was saved. The evidence log is deleted only if everything was."""
         failures = []
         for outcome in outcomes:
             if isinstance(outcome, FileError):
@@ -165,12 +170,12 @@ class Outputs:
     def write_interrupted(self, sealed: Sealed) -> None:
         """Only the JSON, for `score` to judge."""
         if not sealed.report.evidence.observations:
-            return self._settle([])
+            return self._finish([])
         if not self.keeps_unasked:  # a program's evidence stays in the log, if it has one
             return None
         free = (path for path in self.json_paths() if not _holds_something(path))
         path = next(free, _spare_for(sealed))
-        self._settle([self._save(path, ".json", ReportView(sealed))])
+        self._finish([self._save(path, ".json", ReportView(sealed))])
         self.listener.tell(
             Text(
                 f"To judge what was seen: sothstan score --report {path}",

@@ -1,17 +1,35 @@
-"""What a command would send, where it was asked to send nothing."""
+"""Saying what a run usually takes and the most that it may, before it starts or in its place."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, ParamSpec, Protocol, TypeVar, cast, overload
 
+from ..catalog.prices import price_list
+from ..identity.baselines.questions import QUESTIONS
+from ..render import money
 from ..render.view import View, json_text
+from ..runner.forecast import Cost, Forecast
+from ..runner.selection import efforts_asked_for
+from ..storage.records import text_to_json
 from ..text import Lang, Text, printable
-from ..types import Json
+from ..types import Baseline, Json
+from .arguments import Sending
+
+Outcome = TypeVar("Outcome", covariant=True)
+Parameters = ParamSpec("Parameters")
+
+_CUT_SHORT = Text(
+    "That budget is less than a whole run takes, so it may end with no verdict.",
+    "这个上限不够跑完一次完整的检测，可能得不出结论。",
+)
 
 
 @dataclass(frozen=True)
 class Preview(View):
+    """What a command would send, where it was asked to send nothing."""
+
     report: Json
     """What `--json` prints."""
     lines: Sequence[Text]
@@ -25,3 +43,143 @@ class Preview(View):
         if extension == ".txt":
             return [printable(line.to(lang)) + "\n" for line in self.lines]
         return super().pieces(extension, lang)
+
+
+class _Previewable(Protocol[Parameters, Outcome]):
+    @overload
+    def __call__(self, *args: object, dry_run: Literal[True], **options: object) -> Preview: ...
+    @overload
+    def __call__(self, *args: object, prompts: Literal[True], **options: object) -> Preview: ...
+    @overload
+    def __call__(self, *args: Parameters.args, **options: Parameters.kwargs) -> Outcome: ...
+
+
+def previewable(run: Callable[Parameters, Outcome | Preview]) -> _Previewable[Parameters, Outcome]:
+    """Tells type checkers that only `dry_run` or `prompts` makes the function give a `Preview`."""
+    return cast("_Previewable[Parameters, Outcome]", run)
+
+
+def _about(count: float) -> str:
+    """Rounded to two significant figures, since it is an estimate."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def _duration(seconds: float) -> Text:
+    if seconds < 55:
+        tens = max(10, round(seconds / 10) * 10)
+        return Text(f"{tens} seconds", f"{tens} 秒")
+    minutes = round(seconds / 60)
+    return Text(f"{minutes:,} minute{'s' * (minutes != 1)}", f"{minutes:,} 分钟")
+
+
+def _price(cost: Cost | None, one_price: bool) -> Text:
+    if cost is None:
+        return Text(
+            "Price: no list price is known. Give the relay's with --price to see the cost.",
+            "价格：没有已知的官方价。用 --price 给出中转的价格，就能看到金额。",
+        )
+    rates = money.quoted(cost.price) if one_price else Text("by model", "按各模型分别计算")
+    if not cost.price.listed:
+        return Text(f"Price: {rates.en}, from --price.", f"价格：{rates.zh}（来自 --price）。")
+    date = price_list().date
+    return Text(
+        f"List price: {rates.en} (LiteLLM, {date}). Give the relay's own with --price.",
+        f"官方价：{rates.zh}（据 LiteLLM，{date}）。可用 --price 换成中转的价格。",
+    )
+
+
+def _forecast_lines(expected: Forecast, one_price: bool) -> list[Text]:
+    usual, cost, time = expected.usual, expected.cost, _duration(expected.seconds)
+    tokens = _about(usual.prompt_tokens + usual.output_tokens)
+    spend, top = Text(f"{tokens} tokens", f"{tokens} 个 token"), Text("", "")
+    if cost:
+        spend = Text(cost.price.show(cost.usual), cost.price.show(cost.usual))
+        most = cost.price.show(cost.most)
+        top = Text(f", and {most}", f"，花费不超过 {most}")
+    requests, read, written = expected.most
+    return [
+        Text(
+            f"Usually: about {_about(usual.requests)} requests, {spend.en} and {time.en}. "
+            "Thinking or a hidden prompt adds to that.",
+            f"通常：约 {_about(usual.requests)} 次请求、{spend.zh}、{time.zh}。"
+            "模型要思考或带有隐藏提示词时会更多。",
+        ),
+        Text(
+            f"Budget: at most {requests:,} requests, {read:,} input and {written:,} output tokens"
+            f"{top.en}.",
+            f"上限：至多 {requests:,} 次请求、{read:,} 个输入 token、{written:,} 个输出 token"
+            f"{top.zh}。",
+        ),
+        _price(cost, one_price),
+        *[_CUT_SHORT] * expected.cut_short,
+    ]
+
+
+def _forecast_to_json(expected: Forecast) -> Json:
+    cost = expected.cost
+    usual = {"cost": cost and round(cost.usual, 8), "seconds": round(expected.seconds)}
+    return {
+        "usual": expected.usual._asdict() | usual,
+        "most": expected.most._asdict() | {"cost": cost and round(cost.most, 8)},
+        "currency": cost and cost.price.currency,
+        "plan": dict(expected.plan),
+    }
+
+
+def _foreign_prompts(baselines: Iterable[Baseline]) -> list[str]:
+    prompts = (question.prompt for baseline in baselines for question in baseline.questions)
+    return [prompt for prompt in dict.fromkeys(prompts) if prompt not in QUESTIONS]
+
+
+def _set_by(baseline: Baseline) -> list[Text]:
+    """The effort and caps that a baseline makes a check send."""
+    shape, tiers = baseline.shape, ", ".join(efforts_asked_for(baseline))
+    if not (shape.effort or shape.headroom or tiers):
+        return []
+    settings = f"effort {shape.effort or '-'}, cap +{shape.headroom}, other efforts {tiers or '-'}"
+    return [
+        Text(
+            f"Set by the baseline of {baseline.model}: {settings}",
+            f"{baseline.model} 的基线设定了：{settings}",
+        )
+    ]
+
+
+def announce(
+    call: Sending,
+    expected: Forecast,
+    claimed: Iterable[Baseline],
+    notices: Iterable[Text] = (),
+    one_price: bool = True,
+) -> Preview | None:
+    """Tell the cost, or on a dry run give all that is known of what would be sent."""
+    claimed, notices = list(claimed), list(notices)
+    foreign = _foreign_prompts(claimed)
+    lines = _forecast_lines(expected, one_price)
+    if not call.dry_run:
+        if foreign:
+            lines.append(
+                Text(
+                    "Some prompts are not built in; --dry-run shows them.",
+                    "部分提问不是内置的，可用 --dry-run 查看。",
+                )
+            )
+        for line in lines:
+            call.listener.tell(line)
+        call.listener.before_spending()
+        return None
+    document = {
+        "kind": "dry_run",
+        "exit_code": 0,
+        **_forecast_to_json(expected),
+        "skipped": [text_to_json(text) for text in notices],
+        "foreign_prompts": foreign,
+    }
+    listed = ", ".join(f"{name} {count}" for name, count in expected.plan.items() if count)
+    lines += [Text(f"Planned requests: {listed}.", f"计划的请求：{listed}。"), *notices]
+    lines += [line for baseline in claimed for line in _set_by(baseline)]
+    lines += [Text(f"Not built in: {prompt}", f"非内置提问：{prompt}") for prompt in foreign]
+    lines.append(Text("Dry run: nothing was sent.", "试运行：没有发送任何请求。"))
+    preview = Preview(document, lines)
+    call.listener.show_plain(preview, lines=lines)
+    return preview

@@ -1,27 +1,41 @@
+"""`probe`: what can be found with no baseline."""
+
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..runner.check import probe_job
+from ..runner.options import ProbeOptions, RecordingOptions, ReferenceOptions, option
 from ..runner.results import Result
-from .calls import Names, Saving, several, spending
-from .endpoint import settled
+from .arguments import Saving, WithEncoding
+from .endpoint import AtEndpoint, resolve_endpoint
 from .outputs import Outputs
-from .preview import Preview
-from .sending import AtEndpoint
-from .spending import carry_out, prepare
+from .preview import Preview, previewable
+from .running import carry_out, prepare
 
 
-@dataclass(frozen=True)
-class ProbeCall(AtEndpoint, Saving):
-    cheaper: Names = ()
+@dataclass(frozen=True, kw_only=True)
+class Arguments(AtEndpoint, Saving, WithEncoding, ProbeOptions, RecordingOptions, ReferenceOptions):
+    cheaper: Sequence[str] = option(
+        (),
+        "a cheaper model on the same relay that might stand in; repeatable",
+        "同一中转上可能被用来顶替的便宜模型，可重复",
+        "MODEL",
+        "repeated",
+    )
 
 
-@spending(ProbeCall)
-def probe(call: ProbeCall) -> Result | Preview:
+@previewable
+def probe(
+    url: str | None = None,
+    model: str | None = None,
+    cheaper: Sequence[str] | None = None,
+    **options: object,
+) -> Result | Preview:
     """Find what needs no baseline. `cheaper` names the relay's cheaper models."""
-    call = settled(call)
-    job = probe_job(call.url, call.model, call.options(), several(call.cheaper))
+    call = resolve_endpoint(Arguments.read(options, url=url, model=model, cheaper=cheaper))
+    job = probe_job(call.url, call.model, call.options, call.cheaper)
     outputs = Outputs(call)
 
     def run() -> Result:

@@ -1,4 +1,4 @@
-"""Whole checks against mock relays on loopback: no key and no network."""
+"""`selftest`: whole checks against mock relays on loopback: no key and no network."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ from ..runner.identity_tests import identity_test_for_check
 from ..runner.options import Options
 from ..storage.registry import demo_baselines
 from ..text import Text
-from .calls import Call, taking
+from .arguments import Common
 
+Arguments = Common
 _KEY = "sk-selftest"
 
 
@@ -104,10 +105,9 @@ def _outcomes() -> Iterator[tuple[Scenario, str]]:
         yield scenario, " ".join([label, *details])
 
 
-@taking(Call)
-def selftest(call: Call) -> bool:
+def selftest(**options: object) -> bool:
     """Whether every scenario ends as it should."""
-    passed = True
+    call, passed = Arguments.read(options), True
     for scenario, outcome in _outcomes():
         right = outcome == scenario.expected
         mark, wanted = ("PASS", "") if right else ("FAIL", f" != {scenario.expected}")

@@ -1,11 +1,17 @@
-"""What a user can set for a run."""
+"""What a user can set for a run, and `option`, which declares a setting once for every use.
+
+Settings stand in groups. A command inherits the groups that do something for it, so a field that
+is added to a group is at once a flag of those commands and an option of their functions. A field
+that is declared without `option` is for the library alone.
+"""
 
 from __future__ import annotations
 
 import math
 import random
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Literal, NamedTuple, TypeVar
 
 from ..errors import UsageError
 from ..http.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
@@ -16,27 +22,60 @@ from ..identity.references.references import References
 from ..probes import BY_NAME
 from ..storage.files import PathLike
 from ..storage.registry import load_references
+from ..text import Text
 from ..wire import CODECS
 from ..wire.codec import TIERS
 
-_RANGES = {
-    "seed": (0, 2**53),
-    "samples": (1, 400),
-    "trials": (1, 20),
-    "context_tokens": (1000, 2_000_000),
-    "max_requests": (1, 10**6),
-    "max_prompt_tokens": (1, 10**10),
-    "max_output_tokens": (1, 10**10),
-    "concurrency": (1, 64),
-    "timeout": (0.01, 3600),
-    "retries": (0, 10),
-    "rpm": (0.1, 10**6),
-}
+Value = TypeVar("Value")
+Form = Literal[
+    "one",  # [--name X]
+    "required",  # --name X
+    "repeated",  # [--name X --name Y]
+    "commas",  # [--name X,Y]
+    "words",  # [--name X Y]
+    "positional",  # [X]
+    "required positional",  # X
+    "positionals",  # X Y
+]
+CONCURRENCY_RANGE = 1, 64
+
+
+class Flag(NamedTuple):
+    """A flag with no `metavar`, `between` or `choices` is a switch."""
+
+    help: Text
+    metavar: str
+    form: Form
+    between: tuple[float, float] | None
+    """The range of a number, which must be whole if the lower bound is."""
+    choices: Collection[str] | None
+    is_input: bool
+    """Whether it names files that are read, which no output may replace."""
+
+
+def option(
+    default: Value,
+    en: str,
+    zh: str,
+    metavar: str = "",
+    form: Form = "one",
+    *,
+    between: tuple[float, float] | None = None,
+    choices: Collection[str] | None = None,
+    is_input: bool = False,
+) -> Value:
+    """A dataclass field that is also a flag. It is left out of `repr`, as it may hold a secret."""
+    flag = Flag(Text(en, zh), metavar, form, between, choices, is_input)
+    return field(default=default, repr=False, metadata={"flag": flag})
+
+
+def flag_name(name: str) -> str:
+    return "--" + name.strip("_").replace("_", "-")
 
 
 def check_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
-        flag = "--" + name.replace("_", "-")
+        flag = flag_name(name)
         raise UsageError(
             f"{flag} must be from {low} to {high}.", f"{flag} 必须在 {low} 到 {high} 之间。"
         )
@@ -51,64 +90,203 @@ def check_name(what: str, name: str) -> str:
     return name.strip()
 
 
-def _check_choices(flag: str, values: Sequence[str], known: Collection[str]) -> None:
+def check_choices(name: str, values: Sequence[str], known: Collection[str]) -> None:
     if any(value not in known for value in values):
-        listed = ", ".join(known)
+        flag, listed = flag_name(name), ", ".join(known)
         raise UsageError(f"{flag} takes only: {listed}.", f"{flag} 只能取：{listed}。")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """Each field is the command-line flag of the same name. `None` means the default."""
+class Group:
+    """Options that belong together. `--help` lists them under the class's `heading`, if any."""
 
-    api_key: str | None = field(default=None, repr=False)
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    request_model: str | None = None
-    api: str = "auto"
-    stream: bool | None = None
-    depth: str = "standard"
-    probes: Sequence[str] | None = None
-    adversarial: bool = False
-    seed: int | None = None
-    samples: int | None = None
-    questions: Sequence[str] = field(default=(), repr=False)
-    tags: Sequence[str] = ()
-    effort_tiers: Sequence[str] = ()
-    trials: int = 3
-    context_tokens: int | None = None
-    embed_baselines: bool = False
-    references: References | PathLike | None = field(default=None, repr=False)
-    no_references: bool = False
-    max_requests: int | None = None
-    max_prompt_tokens: int | None = None
-    max_output_tokens: int | None = None
-    price: str | None = None
-    max_cost: str | float | None = None
-    concurrency: int = 4
-    timeout: float = DEFAULT_TIMEOUT
-    retries: int = DEFAULT_RETRIES
-    rpm: float | None = None
-    allow_http: bool = False
+    @classmethod
+    def flags(cls) -> dict[str, Flag]:
+        return {each.name: each.metadata["flag"] for each in fields(cls) if each.metadata}
 
-    deadline: float = math.inf
-    """Seconds for the whole run."""
-    progress: Callable[[int], None] | None = None
-    """Called with the number of observations so far."""
+    def __post_init__(self) -> None:
+        for name, flag in self.flags().items():
+            if (value := getattr(self, name)) is not None and flag.between:
+                check_range(name, value, *flag.between)
+            if value is not None and flag.choices:
+                check_choices(name, value if flag.form == "commas" else [value], flag.choices)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DepthOptions(Group):
+    heading = Text("what to ask", "检测内容")
+
+    depth: str = option("standard", "how much to ask", "检测深度", choices=DEPTHS)
     rng: random.Random = field(default_factory=random.SystemRandom, repr=False)
     """Draws the prompts' variation and order. Seed it only to repeat a simulation."""
     date: str | None = None
     """When the run takes place, as reports write it. Set it only to repeat a simulation."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeOptions(Group):
+    heading = DepthOptions.heading
+
+    probes: Sequence[str] | None = option(
+        None, "only these of", "只运行其中几项", "A,B", "commas", choices=BY_NAME
+    )
+    adversarial: bool = option(
+        False, "count texts generated from the seed", "用种子生成的文本测 token 数"
+    )
+    seed: int | None = option(None, "the seed of those texts", "这些文本的种子", between=(0, 2**53))
+    context_tokens: int | None = option(
+        None,
+        "test this claimed context window",
+        "按声称的上下文长度测试",
+        between=(1000, 2_000_000),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionOptions(Group):
+    heading = DepthOptions.heading
+
+    questions: Sequence[str] = option(
+        (), "private questions, one a line", "私有问题文件，每行一个", "FILE", is_input=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingOptions(QuestionOptions):
+    heading = DepthOptions.heading
+
+    samples: int | None = option(
+        None, "replies to each question", "每个问题的回复数", between=(1, 400)
+    )
+    effort_tiers: Sequence[str] = option(
+        (),
+        "ask for GPT juice at these efforts",
+        "在这些推理强度下询问 GPT 的 juice 值",
+        "A,B",
+        "commas",
+        choices=TIERS,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollectOptions(RecordingOptions):
+    tags: Sequence[str] = option((), "labels to store with it", "随基线保存的标签", "A,B", "commas")
+    trials: int = option(
+        3, "askings of each juice wording", "每种 juice 问法的次数", between=(1, 20)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceFileOptions(Group):
+    references: References | PathLike | None = option(
+        None,
+        "use these references in place of the built-in ones",
+        "用这份参考数据代替内置的",
+        "FILE",
+        is_input=True,
+    )
+
+    @property
+    def own_references(self) -> References | None:
+        given = self.references
+        return given if given is None or isinstance(given, References) else load_references(given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceOptions(ReferenceFileOptions):
+    no_references: bool = option(
+        False, "use no references, and ask for no number lists", "不使用参考数据，也不请模型写数列"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(ProbeOptions, ReferenceOptions):
+    embed_baselines: bool = option(
+        False,
+        "put the baselines in the JSON report; a relay that reads it can replay them",
+        "把基线写进 JSON 报告；拿到报告的中转可以照着伪造",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BudgetOptions(Group):
+    heading = Text("what to spend", "花费")
+
+    max_requests: int | None = option(
+        None, "the most requests, retries included", "请求数上限（含重试）", between=(1, 10**6)
+    )
+    max_prompt_tokens: int | None = option(
+        None, "the most input tokens", "输入 token 上限", between=(1, 10**10)
+    )
+    max_output_tokens: int | None = option(
+        None, "the most output tokens", "输出 token 上限", between=(1, 10**10)
+    )
+    price: str | None = option(
+        None,
+        "the relay's price: 3/15 (a million input/output tokens), 0.3x (times the list price) "
+        "or 0.02/request; add cny for yuan (default: the list price)",
+        "中转的价格：3/15（每百万输入/输出 token）、0.3x（官方价的倍率）或 0.02/次；"
+        "人民币在后面加“元”（默认按官方价）",
+        "PRICE",
+    )
+    max_cost: str | float | None = option(
+        None, "the most money, at that price", "花费上限（按上述价格）", "SUM"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequestOptions(Group):
+    heading = Text("how to send", "请求方式")
+
+    api: str = option("auto", "the protocol", "协议", choices=("auto", *CODECS))
+    stream: bool | None = option(None, "always stream", "总是使用流式请求")
+    concurrency: int = option(4, "requests at once", "并发请求数", between=CONCURRENCY_RANGE)
+    timeout: float = option(
+        DEFAULT_TIMEOUT, "seconds for one request", "单个请求的秒数上限", "S", between=(0.01, 3600)
+    )
+    retries: int = option(
+        DEFAULT_RETRIES, "retries of one request", "单个请求的重试次数", between=(0, 10)
+    )
+    rpm: float | None = option(
+        None,
+        "the most requests a minute (default: found from the endpoint's refusals)",
+        "每分钟最多发多少个请求（默认根据接口的限流自动调整）",
+        between=(0.1, 10**6),
+    )
+    allow_http: bool = option(
+        False,
+        "send the key unencrypted to an http:// address on the internet",
+        "允许把密钥明文发往公网的 http:// 地址",
+    )
+    api_key: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    progress: Callable[[int], None] | None = None
+    """Called with the number of observations so far."""
     transport: Transport | None = None
     """Stands in for the network."""
 
+
+@dataclass(frozen=True, kw_only=True)
+class OneEndpointOptions(Group):
+    """An audit sets these for each of its targets."""
+
+    request_model: str | None = option(
+        None, "the endpoint's own name for the model", "该模型在这个接口上的名字", "ALIAS"
+    )
+    deadline: float = math.inf
+    """Seconds for the whole run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(
+    DepthOptions, CheckOptions, CollectOptions, BudgetOptions, RequestOptions, OneEndpointOptions
+):
+    """All that a job reads."""
+
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            if getattr(self, name) is not None:
-                check_range(name, getattr(self, name), low, high)
-        _check_choices("--api", [self.api], ("auto", *CODECS))
-        _check_choices("--depth", [self.depth], DEPTHS)
-        _check_choices("--probes", () if self.probes is None else self.probes or [""], BY_NAME)
-        _check_choices("--effort-tiers", self.effort_tiers, TIERS)
+        super().__post_init__()
+        if self.probes is not None and not self.probes:
+            check_choices("probes", [""], BY_NAME)
         check_range("tags", len(self.tags), 0, 20)
         for tag in self.tags:
             check_name("--tags", tag)
@@ -121,11 +299,6 @@ class Options:
                 "--references 和 --no-references 不能同时使用。",
             )
         object.__setattr__(self, "references", self.own_references)  # so that it is read once
-
-    @property
-    def own_references(self) -> References | None:
-        given = self.references
-        return given if given is None or isinstance(given, References) else load_references(given)
 
     def refuse_key(self, flag: str, *texts: str | None) -> None:
         """Raises `UsageError` if a key was pasted into text that is stored."""

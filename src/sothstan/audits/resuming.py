@@ -25,7 +25,7 @@ def _fresh(report: Report) -> bool:
     return datetime.now(timezone.utc) - date <= _GOOD_FOR
 
 
-class Progress:
+class WorkFolder:
     """Each target's files are named by a `stem` of 32 hex digits. A damaged one is ignored."""
 
     def __init__(self, folder: Path) -> None:
@@ -57,8 +57,8 @@ class Progress:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other audits out. Save the outcome before leaving: the folder then goes, since a
-        finished audit must never pass for the start of a fresh one."""
+        """Keep other audits out. Save the outcome before leaving: the folder is then deleted, so
+        that the next audit does not resume from a finished one."""
         with alone(self.folder):
             files.check_writable(self.folder / "report")
             yield
