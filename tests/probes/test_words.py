@@ -5,7 +5,7 @@ import pytest
 from sothstan.identity.baselines.questions import QUESTIONS, vary
 from sothstan.identity.baselines.words import CHOICES_KEPT, choices
 from sothstan.probes.bill.texts import TWINS, adversarial_texts
-from sothstan.probes.tampering.effort_numbers import number
+from sothstan.probes.tampering.juice import number
 from sothstan.types import Reply
 
 
