@@ -44,7 +44,7 @@ def test_every_protocol_carries_the_whole_request(api, stream):
         URL, "a/b", KEY, shape=Shape(api, stream, effort="low", headroom=4), transport=relay
     )
     observation = client.observe(
-        Request(RequestId("limits"), ("u", "a", "Count from 1 to 30"), 16, "s", 0.0)
+        Request(RequestId("limits"), ("u", "a", "Count from 1 to 30"), 16, "s", temperature=0.0)
     )
     (call,) = calls
     assert (call.api, call.stream, call.model, call.system, call.turns[:2]) == (

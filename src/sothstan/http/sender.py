@@ -98,8 +98,11 @@ class HttpSender:
         shape, codec = fitted.shape, CODECS[fitted.shape.api]
         url = self.endpoint.url(shape.api, codec.path(self.model, shape.stream))
         body = json.dumps(codec.encode(fitted.on_the_wire, self.model, shape)).encode()
+        headers = self._headers(codec)
+        if codec.session_header and fitted.request.session:
+            headers = {codec.session_header: fitted.request.session, **headers}
         try:
-            response = self.transport(url, self._headers(codec), body, seconds)
+            response = self.transport(url, headers, body, seconds)
         except Fault as fault:
             return Exchange(fault)
         return read_response(fitted, response, self._join)

@@ -33,6 +33,16 @@ class Call:
     awaits_reading: bool = False
     """Whether the conversation ends with a tool's result."""
     stream: bool = False
+    attachments: tuple[tuple[str, bytes], ...] = ()
+    """Each is a media type and its data."""
+    cache_marks: bool = False
+    session: str | None = None
+    think: bool = False
+    """Whether thinking was asked for outright, as Messages and Gemini allow."""
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """By their names in lower case."""
+    cache: Callable[[Handler], Handler] = field(default=lambda model: model, compare=False)
+    """Puts a model behind the upstream's prompt cache."""
     body: Mapping[str, Any] = field(default_factory=dict, compare=False)
     rng: random.Random = field(default_factory=random.Random, compare=False)
 
@@ -51,6 +61,7 @@ class Completion:
     model: str
     text: str
     input_tokens: int | None
+    """All input, cache reads and writes included."""
     output_tokens: int | None
     capped: bool = False
     thinking: str = ""
@@ -58,8 +69,25 @@ class Completion:
     logprobs: tuple[float, ...] | None = None
     choices: int = 1
     tool_call: tuple[str, Any] | None = None
+    """A name and its arguments. Over Responses, arguments that are text make a custom call."""
     force_stream: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)
+    more_tool_calls: tuple[tuple[str, Any], ...] = ()
+    """Those after `tool_call`."""
+    tool_call_ids: tuple[str, ...] = ()
+    """Ids for the first calls. The rest get plain ones."""
+    cache_reads: int | None = None
+    cache_writes: int | None = None
+    """`None` leaves the figure out of the reply."""
+    silent_thinking: bool = False
+    """Whether the thinking block comes with no text."""
+    signature: str = "E" * 344
+    extra_usage: Mapping[str, Any] = field(default_factory=dict)
+    """More fields for the reply's usage, such as `cost`."""
+
+    @property
+    def tool_calls(self) -> tuple[tuple[str, Any], ...]:
+        return (*filter(None, [self.tool_call]), *self.more_tool_calls)
 
 
 class Refusal(Exception):

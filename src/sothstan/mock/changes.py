@@ -33,7 +33,7 @@ def sometimes(share: float, change: Change) -> Change:
 
 
 def swap(substitute: Handler) -> Change:
-    return lambda inner: substitute
+    return lambda inner: lambda call: call.cache(substitute)(call)
 
 
 def mix(substitute: Handler, share: float) -> Change:
@@ -59,6 +59,8 @@ def mark_up(factor: float, output_factor: float | None = None) -> Change:
         lambda call, reply: replace(
             reply,
             input_tokens=times(reply.input_tokens, factor),
+            cache_reads=times(reply.cache_reads, factor),
+            cache_writes=times(reply.cache_writes, factor),
             output_tokens=times(reply.output_tokens, output_factor or factor),
         )
     )

@@ -12,12 +12,12 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from .calls import Handler, Refusal
-from .changes import Change
+from .cache import PromptCache
+from .calls import Call, Completion, Handler, Refusal
+from .changes import Change, swap
 from .replies import write_error, write_reply
 from .requests import api_of, read_call
 
@@ -33,9 +33,23 @@ class Relay:
         key: str | None = None,
         apis: Collection[str] = ("chat", "responses", "messages", "gemini"),
         seed: int = 0,
+        cache: bool = True,
+        accounts: int = 1,
+        sticky: bool = False,
+        on_get: Callable[[str, Mapping[str, str]], Response | None] = lambda url, headers: None,
+        on_exchange: Callable[[Call, Completion], object] = lambda call, reply: None,
     ) -> None:
-        """One model under every name, or several by name. The first change is nearest the model."""
-        self._handlers = dict(models) if isinstance(models, Mapping) else {"*": models}
+        """One model under every name, or several by name. The first change is nearest the model.
+
+        The prompt `cache` lies between the model and the changes. Each of the upstream's
+        `accounts` has its own, and a `sticky` pool keeps a session on one account.
+        `on_get` may answer a GET, given its URL and lower-case headers. `on_exchange` sees each
+        call as it arrived, with the reply as it leaves.
+        """
+        named = models if isinstance(models, Mapping) else {"*": models}
+        self._handlers = {name: swap(model)(model) for name, model in named.items()}
+        self._cache = PromptCache(accounts, sticky) if cache else lambda model: model
+        self.on_get, self.on_exchange = on_get, on_exchange
         self._names = (
             list(models) if isinstance(models, Mapping) else [getattr(models, "name", "mock")]
         )
@@ -57,10 +71,9 @@ class Relay:
             return random.Random(f"{self._seed} {name} {self._repeats[name]}")
 
     def _check_key(self, api: str, headers: Mapping[str, str]) -> None:
-        given = {name.lower(): value for name, value in headers.items()}
-        key = given.get(_KEY_HEADERS.get(api, "api-key"))
-        if key is None and api not in _KEY_HEADERS:
-            key = given.get("authorization", "").removeprefix("Bearer ")
+        key = headers.get(_KEY_HEADERS.get(api, "api-key"))
+        if key is None and api != "gemini":
+            key = headers.get("authorization", "").removeprefix("Bearer ")
         if self._key is not None and key != self._key:
             raise Refusal(401, f"Incorrect API key provided: {key}", "invalid_api_key")
 
@@ -68,7 +81,7 @@ class Relay:
         api = "chat"
         if "/v1beta/" in path:
             api = "gemini"
-        elif "anthropic-version" in map(str.lower, headers):
+        elif "anthropic-version" in headers:
             api = "messages"
         served = {*self._apis, *(["chat"] if "responses" in self._apis else [])}
         try:
@@ -86,21 +99,23 @@ class Relay:
         self, url: str, headers: Mapping[str, str], body: bytes, seconds: float = 0
     ) -> Response:
         path = urlsplit(url).path
+        headers = {name.lower(): value for name, value in headers.items()}
         if not body:
-            return self._list_models(path, headers)
+            return self.on_get(url, headers) or self._list_models(path, headers)
         rng = self._draws_for(body)
         api = api_of(path)
         try:
             if api is None or api not in self._apis:
                 raise Refusal(404, "no such path")
             self._check_key(api, headers)
-            call = replace(read_call(api, path, json.loads(body)), rng=rng)
+            call = read_call(api, path, body, headers=headers, rng=rng, cache=self._cache)
             handler = self._handlers.get(call.model) or self._handlers.get("*")
             if handler is None:
                 raise Refusal(404, f"The model {call.model} does not exist", "model_not_found")
             reply = handler(call)
         except Refusal as refusal:
             return refusal.status, {"content-type": "application/json"}, write_error(api, refusal)
+        self.on_exchange(call, reply)
         stream = call.stream or reply.force_stream
         sent = {name.lower(): value for name, value in reply.headers.items()}
         sent["content-type"] = "text/event-stream" if stream else "application/json"

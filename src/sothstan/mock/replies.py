@@ -16,9 +16,24 @@ def _halves(text: str) -> list[str]:
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
-def _cached(reply: Completion) -> int:
-    """Part of every prompt counts as cached, which each protocol reports in its own way."""
-    return (reply.input_tokens or 0) // 3
+def _cached(reply: Completion, reads: str, writes: str = "") -> dict[str, int]:
+    """The cache figures under a protocol's names. A change may have lowered their total."""
+    room, figures = reply.input_tokens or 0, {}
+    for name, count in ((reads, reply.cache_reads), (writes, reply.cache_writes)):
+        if name and count is not None:
+            figures[name] = min(count, room)
+            room -= figures[name]
+    return figures
+
+
+def _calls(reply: Completion, prefix: str) -> list[tuple[str, str, Any]]:
+    """The id, name and arguments of each tool call."""
+    ids = dict(enumerate(reply.tool_call_ids))
+    return [(ids.get(i, f"{prefix}_{i}"), *call) for i, call in enumerate(reply.tool_calls)]
+
+
+def _thinking(reply: Completion) -> str:
+    return "" if reply.silent_thinking else reply.thinking
 
 
 def _logprobs(reply: Completion) -> list[Body]:
@@ -30,21 +45,24 @@ def _chat(reply: Completion) -> Forms:
     usage = reply.input_tokens and {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": reply.output_tokens,
-        "prompt_tokens_details": {"cached_tokens": _cached(reply)},
+        "prompt_tokens_details": _cached(reply, "cached_tokens", "cache_write_tokens"),
+        **reply.extra_usage,
         "completion_tokens_details": {"reasoning_tokens": reply.thinking_tokens},
     }
     message: Body = {"role": "assistant", "content": reply.text or None}
-    deltas: list[Body] = [{"reasoning_content": reply.thinking}]
+    deltas: list[Body] = [{"reasoning_content": _thinking(reply)}]
     deltas += [{"content": half} for half in _halves(reply.text)]
-    if reply.thinking:
+    if _thinking(reply):
         message["reasoning_content"] = reply.thinking
-    if reply.tool_call:
-        name, arguments = reply.tool_call[0], json.dumps(reply.tool_call[1])
-        message["tool_calls"] = [{"function": {"name": name, "arguments": arguments}}]
-        pieces = [{"name": name}, *({"arguments": half} for half in _halves(arguments))]
-        deltas += [{"tool_calls": [{"index": 0, "function": piece}]} for piece in pieces]
+    for index, (call_id, name, given) in enumerate(_calls(reply, "call")):
+        arguments, call = json.dumps(given), {"id": call_id, "type": "function"}
+        whole = {**call, "function": {"name": name, "arguments": arguments}}
+        message.setdefault("tool_calls", []).append(whole)
+        pieces: list[Body] = [{**call, "function": {"name": name}}]
+        pieces += [{"function": {"arguments": half}} for half in _halves(arguments)]
+        deltas += [{"tool_calls": [{"index": index, **piece}]} for piece in pieces]
     end: Body = {
-        "finish_reason": "length" if reply.capped else "tool_calls" if reply.tool_call else "stop",
+        "finish_reason": "length" if reply.capped else "tool_calls" if reply.tool_calls else "stop",
         "logprobs": reply.logprobs and {"content": _logprobs(reply)},
     }
     head = {"id": reply.id, "model": reply.model}
@@ -67,11 +85,14 @@ def _responses(reply: Completion) -> Forms:
     logprobs = _logprobs(reply)
     text = {"type": "output_text", "text": reply.text, "logprobs": logprobs}
     items: list[Body] = [{"type": "message", "content": [text]}]
-    if reply.thinking:
-        items.insert(0, {"type": "reasoning", "summary": [{"text": reply.thinking}]})
-    if reply.tool_call:
-        name, arguments = reply.tool_call
-        items.append({"type": "function_call", "name": name, "arguments": json.dumps(arguments)})
+    if reply.thinking or reply.silent_thinking:
+        summary = [{"text": reply.thinking}] if _thinking(reply) else []
+        items.insert(0, {"type": "reasoning", "summary": summary})
+    for call_id, name, arguments in _calls(reply, "call"):
+        item = {"type": "function_call", "arguments": json.dumps(arguments)}
+        if isinstance(arguments, str):
+            item = {"type": "custom_tool_call", "input": arguments}
+        items.append({**item, "call_id": call_id, "name": name})
     status = "incomplete" if reply.capped else "completed"
     body = {
         "id": reply.id,
@@ -83,7 +104,8 @@ def _responses(reply: Completion) -> Forms:
         "usage": reply.input_tokens
         and {
             "input_tokens": reply.input_tokens,
-            "input_tokens_details": {"cached_tokens": _cached(reply)},
+            "input_tokens_details": _cached(reply, "cached_tokens", "cache_write_tokens"),
+            **reply.extra_usage,
             "output_tokens": reply.output_tokens,
             "output_tokens_details": {"reasoning_tokens": reply.thinking_tokens},
         },
@@ -97,19 +119,21 @@ def _responses(reply: Completion) -> Forms:
 
 def _messages(reply: Completion) -> Forms:
     blocks: list[Body] = [{"type": "text", "text": reply.text}]
-    if reply.thinking:
-        blocks.insert(0, {"type": "thinking", "thinking": reply.thinking, "signature": "E" * 344})
-    if reply.tool_call:
-        blocks.append({"type": "tool_use", "name": reply.tool_call[0], "input": reply.tool_call[1]})
-    stop = "max_tokens" if reply.capped else "tool_use" if reply.tool_call else "end_turn"
+    if reply.thinking or reply.silent_thinking:
+        thought = {"type": "thinking", "thinking": _thinking(reply), "signature": reply.signature}
+        blocks.insert(0, thought)
+    for call_id, name, arguments in _calls(reply, "toolu"):
+        blocks.append({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
+    stop = "max_tokens" if reply.capped else "tool_use" if reply.tool_calls else "end_turn"
+    cached = _cached(reply, "cache_read_input_tokens", "cache_creation_input_tokens")
     read = reply.input_tokens and {
-        "input_tokens": reply.input_tokens - 2 * _cached(reply),
-        "cache_read_input_tokens": _cached(reply),
-        "cache_creation_input_tokens": _cached(reply),
+        "input_tokens": reply.input_tokens - sum(cached.values()),
+        **cached,
     }
     written = {
         "output_tokens": reply.output_tokens,
         "output_tokens_details": {"thinking_tokens": reply.thinking_tokens},
+        **reply.extra_usage,
     }
     head = {"id": reply.id, "type": "message", "model": reply.model}
     events: list[Body] = [
@@ -122,10 +146,12 @@ def _messages(reply: Completion) -> Forms:
         whole = json.dumps(block["input"]) if kind == "tool_use" else block[kind]
         start = {**block, "input": {}} if kind == "tool_use" else {"type": kind, kind: ""}
         events.append({"type": "content_block_start", "index": index, "content_block": start})
-        events += [
-            {"type": "content_block_delta", "index": index, "delta": {field: half}}
-            for half in _halves(whole)
-        ]
+        delta = "input_json_delta" if kind == "tool_use" else f"{kind}_delta"
+        deltas = [{"type": delta, field: half} for half in _halves(whole)]
+        if kind == "thinking":
+            deltas.append({"type": "signature_delta", "signature": reply.signature})
+        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+        events.append({"type": "content_block_stop", "index": index})
     events += [
         {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": written},
         {"type": "message_stop"},
@@ -140,10 +166,9 @@ def _messages(reply: Completion) -> Forms:
 
 def _gemini(reply: Completion) -> Forms:
     parts: list[Body] = [{"text": half} for half in _halves(reply.text)]
-    if reply.thinking:
+    if _thinking(reply):
         parts.insert(0, {"text": reply.thinking, "thought": True})
-    if reply.tool_call:
-        parts.append({"functionCall": {"name": reply.tool_call[0], "args": reply.tool_call[1]}})
+    parts += [{"functionCall": {"name": name, "args": args}} for name, args in reply.tool_calls]
     end = {
         "finishReason": "MAX_TOKENS" if reply.capped else "STOP",
         "logprobsResult": {
@@ -156,7 +181,8 @@ def _gemini(reply: Completion) -> Forms:
         "usageMetadata": reply.input_tokens
         and {
             "promptTokenCount": reply.input_tokens,
-            "cachedContentTokenCount": _cached(reply),
+            **_cached(reply, "cachedContentTokenCount"),
+            **reply.extra_usage,
             "candidatesTokenCount": (reply.output_tokens or 0) - reply.thinking_tokens,
             "thoughtsTokenCount": reply.thinking_tokens,
         },

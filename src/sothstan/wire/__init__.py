@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..types import Json, Reply
 from . import chat, gemini, messages, responses
-from .codec import Codec, Join, as_dict, as_dicts, as_text, not_a_reply
+from .codec import Codec, Join, as_cost, as_dict, as_dicts, as_text, not_a_reply
 from .faults import Fault, classify
 from .streams import Stitcher, parse_events
 from .thinking import split_thinking
@@ -67,9 +67,11 @@ def read_reply(
 ) -> Reply:
     """Decode a response, or raise `Fault`. Header names are lower case."""
     events, streamed = _parse(status, headers, body)
-    if streamed:
+    if streamed:  # its headers went out before its cost was known
         return _untagged(codec.decode_stream(events, join or Stitcher()))
-    return _untagged(codec.decode(events[0]))
+    reply = _untagged(codec.decode(events[0]))
+    cost = as_cost(headers.get("x-litellm-response-cost"))
+    return replace(reply, stated_cost=cost) if cost else reply
 
 
 def read_so_far(codec: Codec, body: bytes, join: Join) -> Reply | None:

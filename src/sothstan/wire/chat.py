@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 from typing import Any, Literal
 
-from ..types import Json, Reply, Request, Shape, ToolUse
+from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
 from .codec import (
+    PDF_NAME,
     TIERS,
+    Attachments,
     Codec,
     Join,
     as_cached,
+    as_cost,
     as_count,
     as_dict,
     as_dicts,
@@ -18,12 +21,15 @@ from .codec import (
     as_text,
     bearer,
     conversation,
+    data_url,
     declaration,
     first,
     first_text,
     joined,
+    message,
     not_a_reply,
     tool_call,
+    whole_system,
     with_usage,
     without_none,
 )
@@ -41,6 +47,11 @@ _FINISHES: dict[str, Literal["length", "filter", "tool"]] = {
     "sensitive": "filter",
     "tool_calls": "tool",
 }
+_OTHER_CACHE_READS = (
+    "cache_read_input_tokens",  # gateways to Claude
+    "prompt_cache_hit_tokens",  # DeepSeek
+    "cached_tokens",  # Moonshot
+)
 _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
 
 
@@ -53,19 +64,32 @@ def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
     ]
 
 
+def _attached(attachment: Attachment) -> Json:
+    if attachment.media_type == "application/pdf":
+        return {"type": "file", "file": {"filename": PDF_NAME, "file_data": data_url(attachment)}}
+    return {"type": "image_url", "image_url": {"url": data_url(attachment)}}
+
+
+def _say(from_user: bool, text: str, attachments: Attachments) -> Json:
+    parts = [*map(_attached, attachments), {"type": "text", "text": text}]
+    return message(from_user, parts if attachments else text)
+
+
 def _encode(request: Request, model: str, shape: Shape) -> Json:
-    system = [] if request.system is None else [{"role": "system", "content": request.system}]
+    prompt = whole_system(request)
+    system = [] if prompt is None else [{"role": "system", "content": prompt}]
     tools = [{"type": "function", "function": declaration(tool)} for tool in request.tools]
     return without_none(
         {
             "model": model,
-            "messages": system + conversation(request, _tool_use),
+            "messages": system + conversation(request, _tool_use, _say),
             "max_completion_tokens" if shape.completion_cap else "max_tokens": request.cap or None,
             "temperature": request.temperature,
             "logprobs": request.logprobs or None,
             "top_logprobs": 1 if request.logprobs else None,
             "n": request.choices if request.choices > 1 else None,
             "tools": tools or None,
+            "prompt_cache_key": request.session,
             "stream": shape.stream or None,
             "stream_options": {"include_usage": True} if shape.stream else None,
             "reasoning_effort": shape.effort if shape.effort in TIERS else None,
@@ -106,6 +130,7 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
         finish=_FINISHES.get(finish, "stop"),
         model=first_text(bodies, "model"),
         reply_id=first_text(bodies, "id"),
+        stated_cost=as_cost(usage.get("cost")),
         logprobs=as_logprobs(
             entry for c in choices for entry in as_dicts(as_dict(c.get("logprobs")).get("content"))
         ),
@@ -124,8 +149,8 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
         as_count(usage.get("completion_tokens")),
         as_dict(usage.get("completion_tokens_details")).get("reasoning_tokens"),
         usage.get("total_tokens"),
-        as_cached(details.get("cached_tokens"), usage.get("cache_read_input_tokens")),
-        as_cached(usage.get("cache_creation_input_tokens")),
+        as_cached(details.get("cached_tokens"), *map(usage.get, _OTHER_CACHE_READS)),
+        as_cached(details.get("cache_write_tokens"), usage.get("cache_creation_input_tokens")),
     )
 
 

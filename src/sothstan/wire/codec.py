@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..types import Json, Reply, Request, Shape, Tool, ToolCall, ToolUse, Usage
+from ..types import Attachment, Json, Reply, Request, Shape, Tool, ToolCall, ToolUse, Usage
 from .faults import Fault, classify
 
 TIERS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -19,6 +20,8 @@ _ROUNDING = 2
 
 Join = Callable[[Iterable[object]], str]
 """Makes one text of a stream's deltas."""
+Attachments = tuple[Attachment, ...]
+PDF_NAME = "document.pdf"
 
 
 class Codec(NamedTuple):
@@ -36,28 +39,46 @@ class Codec(NamedTuple):
     """The path of the model list."""
     lacks: frozenset[str] = frozenset()
     """Optional parameters that the protocol cannot express."""
+    session_header: str | None = None
+    """The header that carries a request's session, beside the body's field."""
 
 
 def bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-def message(from_user: bool, text: str) -> Json:
-    return {"role": "user" if from_user else "assistant", "content": text}
+def message(from_user: bool, content: str | list[Json]) -> Json:
+    return {"role": "user" if from_user else "assistant", "content": content}
+
+
+def whole_system(request: Request) -> str | None:
+    """Both parts of the system prompt as one text."""
+    if not request.cached_system:
+        return request.system
+    return "\n\n".join(filter(None, [request.system, request.cached_system]))
+
+
+def in_base64(attachment: Attachment) -> str:
+    return base64.b64encode(attachment.data).decode()
+
+
+def data_url(attachment: Attachment) -> str:
+    return f"data:{attachment.media_type};base64,{in_base64(attachment)}"
 
 
 def conversation(
     request: Request,
     tool_use: Callable[[ToolUse, str], list[Json]],
-    say: Callable[[bool, str], Json] = message,
+    say: Callable[[bool, str, Attachments], Json],
 ) -> list[Json]:
     """`tool_use` writes a call and its result, given the id that pairs them."""
     written: list[Json] = []
-    from_user = True
-    for turn in request.turns:
+    texts = [place for place, turn in enumerate(request.turns) if isinstance(turn, str)]
+    users = texts[::2]
+    for place, turn in enumerate(request.turns):
         if isinstance(turn, str):
-            written.append(say(from_user, turn))
-            from_user = not from_user
+            attached = request.attachments if place == users[-1] else ()
+            written.append(say(place in users, turn, attached))
         else:
             # Nine letters and digits are the one form that every server takes.
             written += tool_use(turn, f"call{len(written):05}")
@@ -123,11 +144,21 @@ def as_cached(*values: Any) -> int | None:
     return next(filter(None, map(as_count, values)), 0 if 0 in values else None)
 
 
+def as_cost(value: Any) -> float | None:
+    """A stated charge, as a number or a header's text. Gateways send 0 for "unknown"."""
+    try:
+        return float(value) if value is not True and 0 < float(value) < _MAX_COUNT else None
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 def with_usage(
     reply: Reply, read: int | None, written: int | None, thought: Any, total: Any, *cached: Any
 ) -> Reply:
     """`cached` are the cache's reads and writes, which `read` should include. Some servers count
     those, or thinking, in the `total` alone. They are still billed."""
+    # At the lowest efforts, OpenAI sends an empty thinking block and counts no tokens for it.
+    silent = reply.silent_thinking and not reply.thinking and thought != 0
     thought, output = as_count(thought), written or 0
     rest = (as_count(total) or 0) - read - output if read else 0
     if read and rest > 0 and rest != thought and rest == as_count(*cached):
@@ -138,7 +169,7 @@ def with_usage(
         written = output + rest
     elif thought and thought > output:
         written = output + thought
-    return replace(reply, usage=Usage.of(read, written, thought, *cached))
+    return replace(reply, usage=Usage.of(read, written, thought, *cached), silent_thinking=silent)
 
 
 def as_logprobs(entries: Iterable[Json], name: str = "logprob") -> tuple[float, ...]:

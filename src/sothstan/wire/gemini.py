@@ -8,6 +8,7 @@ from urllib.parse import quote
 from ..types import Json, Reply, Request, Shape, ToolUse
 from .codec import (
     TIERS,
+    Attachments,
     Codec,
     Join,
     as_cached,
@@ -20,9 +21,11 @@ from .codec import (
     declaration,
     first,
     first_text,
+    in_base64,
     joined,
     not_a_reply,
     tool_call,
+    whole_system,
     with_usage,
     without_none,
 )
@@ -39,8 +42,9 @@ def _path(model: str, stream: bool) -> str:
     return f"/models/{quote(model.removeprefix('models/'), safe='')}:{method}"
 
 
-def _say(from_user: bool, text: str) -> Json:
-    return {"role": "user" if from_user else "model", "parts": [{"text": text}]}
+def _say(from_user: bool, text: str, attachments: Attachments) -> Json:
+    files = [{"inlineData": {"mimeType": a.media_type, "data": in_base64(a)}} for a in attachments]
+    return {"role": "user" if from_user else "model", "parts": [*files, {"text": text}]}
 
 
 def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
@@ -55,7 +59,9 @@ def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
 def _encode(request: Request, model: str, shape: Shape) -> Json:
     thinking: Json = {"thinkingBudget": 0}
     if shape.effort in TIERS[1:]:
-        thinking = {"thinkingLevel": shape.effort}
+        thinking = without_none(
+            {"thinkingLevel": shape.effort, "includeThoughts": request.think or None}
+        )
     config = {
         "maxOutputTokens": request.cap or None,
         "temperature": request.temperature,
@@ -63,11 +69,12 @@ def _encode(request: Request, model: str, shape: Shape) -> Json:
         "candidateCount": request.choices if request.choices > 1 else None,
         "thinkingConfig": shape.effort and thinking,
     }
+    system = whole_system(request)
     declared = [declaration(tool) for tool in request.tools]
     return without_none(
         {
             "contents": conversation(request, _tool_use, _say),
-            "systemInstruction": {"parts": [{"text": request.system}]} if request.system else None,
+            "systemInstruction": {"parts": [{"text": system}]} if system else None,
             "tools": [{"functionDeclarations": declared}] if declared else None,
             "generationConfig": without_none(config),
         }
@@ -116,4 +123,5 @@ CODEC = Codec(
     decode_stream=_fold,
     capped={"candidates": [{"finishReason": "MAX_TOKENS"}]},
     models="/models?pageSize=1000",
+    lacks=frozenset({"session"}),
 )

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
-from ..types import Json, Reply, Request, Shape, ToolUse
+from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
 from .codec import (
     TIERS,
+    Attachments,
     Codec,
     Join,
     as_cached,
+    as_cost,
     as_count,
     as_dict,
     as_dicts,
     as_text,
     conversation,
     declaration,
+    in_base64,
     joined,
+    message,
     not_a_reply,
     tool_call,
     with_usage,
@@ -25,6 +30,10 @@ from .codec import (
 from .faults import Fault
 
 _VERSION = "2023-06-01"  # later versions refuse any temperature
+THINKING_BUDGET = 1024
+"""The least that Anthropic takes. A request's cap must be above it."""
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+_CLAUDE_VERSION = re.compile(r"(?:claude|opus|sonnet|haiku|fable)\D{0,12}(\d)(?:[.-](\d)(?!\d))?")
 _INPUT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _FINISHES: dict[str, Literal["length", "filter", "tool"]] = {
     "max_tokens": "length",
@@ -45,20 +54,61 @@ def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
     return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
 
 
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _attached(attachment: Attachment) -> Json:
+    kind = "document" if attachment.media_type == "application/pdf" else "image"
+    source = {"type": "base64", "media_type": attachment.media_type, "data": in_base64(attachment)}
+    return {"type": kind, "source": source}
+
+
+def _say(from_user: bool, text: str, attachments: Attachments) -> Json:
+    return message(from_user, [*map(_attached, attachments), _text(text)] if attachments else text)
+
+
+def _prompt(request: Request) -> tuple[str | list[Json] | None, list[Json]]:
+    """The system prompt and the messages, with their cache marks."""
+    messages = conversation(request, _tool_use, _say)
+    if not request.cached_system:
+        return request.system, messages
+    for last in [each for each in messages if each["role"] == "user"][-1:]:
+        if isinstance(last["content"], str):
+            last["content"] = [_text(last["content"])]
+        last["content"][-1] |= _CACHE_MARK
+    unmarked = [_text(request.system)] if request.system else []
+    return [*unmarked, _text(request.cached_system) | _CACHE_MARK], messages
+
+
+def _claude_version(model: str) -> tuple[int, ...]:
+    found = _CLAUDE_VERSION.search(model.lower())
+    return tuple(map(int, found.groups("0"))) if found else ()
+
+
+def _thinking(request: Request, model: str, effort: str | None) -> Json | None:
+    if request.think and _claude_version(model) >= (4, 6):
+        return {"type": "adaptive"}
+    if request.think:
+        return {"type": "enabled", "budget_tokens": THINKING_BUDGET}
+    return {"type": "disabled"} if effort and effort not in TIERS[1:] else None
+
+
 def _encode(request: Request, model: str, shape: Shape) -> Json:
-    thinks = shape.effort in TIERS[1:]
+    system, messages = _prompt(request)
     tier = "low" if shape.effort == "minimal" else shape.effort
     return without_none(
         {
             "model": model,
             "max_tokens": request.cap or None,
-            "system": request.system,
-            "messages": conversation(request, _tool_use),
+            "system": system,
+            "messages": messages,
+            "metadata": request.session and {"user_id": request.session},
             "temperature": request.temperature,
             "tools": [declaration(tool, "input_schema") for tool in request.tools] or None,
             "stream": shape.stream or None,
-            "thinking": {"type": "disabled"} if shape.effort and not thinks else None,
-            "output_config": {"effort": tier} if thinks else None,
+            "thinking": _thinking(request, model, shape.effort),
+            "output_config": {"effort": tier} if tier in TIERS[1:] else None,
         }
     )
 
@@ -75,6 +125,8 @@ def _decode(body: Json) -> Reply:
         finish=_FINISHES.get(as_text(body.get("stop_reason")), "stop"),
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
+        silent_thinking=any(b.get("type") in ("thinking", "redacted_thinking") for b in blocks),
+        stated_cost=as_cost(usage.get("cost")),
         tool_calls=tuple(
             tool_call(block.get("name"), block.get("input"))
             for block in blocks
@@ -92,19 +144,19 @@ def _decode(body: Json) -> Reply:
 
 
 def _decode_stream(events: list[Json], join: Join) -> Reply:
-    message: Json = {}
+    head: Json = {}
     usage: Json = {}
     pieces: dict[str, list[Json]] = {}
     for event in events:
         kind = event.get("type")
         if kind == "message_start":
-            message = as_dict(event.get("message"))
-            usage = as_dict(message.get("usage"))
+            head = as_dict(event.get("message"))
+            usage = as_dict(head.get("usage"))
         elif kind in ("content_block_start", "content_block_delta"):
             piece = as_dict(event.get("content_block") or event.get("delta"))
             pieces.setdefault(str(event.get("index")), []).append(piece)
         elif kind == "message_delta":
-            message["stop_reason"] = as_dict(event.get("delta")).get("stop_reason")
+            head["stop_reason"] = as_dict(event.get("delta")).get("stop_reason")
             # These counts are cumulative. A gateway that converts a stream sends 0 or null
             # for those it has already given.
             latest = as_dict(event.get("usage"))
@@ -112,7 +164,7 @@ def _decode_stream(events: list[Json], join: Join) -> Reply:
                 usage.update({k: v for k, v in latest.items() if v is not None})
             else:
                 usage.update({k: v for k, v in latest.items() if k not in _INPUT_FIELDS})
-    if not message.get("stop_reason"):
+    if not head.get("stop_reason"):
         raise Fault("cut")
     blocks = [
         {
@@ -123,7 +175,7 @@ def _decode_stream(events: list[Json], join: Join) -> Reply:
         }
         for block in pieces.values()
     ]
-    return _decode({**message, "content": blocks, "usage": usage})
+    return _decode({**head, "content": blocks, "usage": usage})
 
 
 CODEC = Codec(

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from ..types import Request, Shape
 from . import CODECS
+from .codec import TIERS, whole_system
 from .faults import Fault
+from .messages import THINKING_BUDGET
 
 MAX_HEADROOM = 8192
 FIRST_HEADROOM = 2048
@@ -17,6 +19,9 @@ _NAMED = {
     "temperature": r"temperature",
     "logprobs": r"logprobs",
     "n": r"['\"`(]n['\"`)]|\bn (must|should|is|>|=)|\b(parameter|field):? n\b|candidate_?count",
+    "cache_marks": r"cache_?control|prompt caching|\bsystem\b.{0,60}\bstring\b",
+    "session": r"prompt_cache_key|session_?id|user_id|\bmetadata\b",
+    "think": r"thinking|adaptive|budget_tokens",
     "effort": r"reasoning|thinking|effort|output_config|chat_template_kwargs",
 }
 _CAP = r"max_?(output_?|completion_?)?tokens"
@@ -28,8 +33,9 @@ _NO_INSTRUCTIONS = (
 )
 _INSTRUCTIONS = (None, "", ".")
 """Tried in turn where a system prompt is demanded. Any words would shift the answers."""
-_SUSPECTS = ("logprobs", "temperature")
-_UNNAMED_REFUSALS = 4
+_UNNAMED_REFUSALS = {"session": 2, "cache_marks": 2, "logprobs": 4, "temperature": 4}
+"""Refusals that name no parameter, after which each of these is left out, the first first."""
+_LEAST_THINKING_CAP = THINKING_BUDGET + 256
 
 
 class Fitted(NamedTuple):
@@ -69,18 +75,28 @@ class Quirks:
     def fit(self, request: Request) -> Fitted:
         shape = self.shape
         effort = request.effort or shape.effort
+        cap = request.cap + (0 if request.cut_by_cap else shape.headroom)
+        if request.think:  # the shape's own effort is the quietest that was found
+            usual = None if shape.api == "messages" else "medium"
+            effort = request.effort if request.effort in TIERS[1:] else usual
+            cap = max(cap, _LEAST_THINKING_CAP)
         dropped = frozenset(
             name
-            for name in self._optional(request, effort)
+            for name in self._optional(request, shape.api, effort)
             if name in CODECS[shape.api].lacks
             or self._key(name, shape.api, effort) in self._refused
         )
         instructions = self._instructions.get(shape.api, 0)
+        marked = shape.api == "messages" and request.cached_system and "cache_marks" not in dropped
+        system = request.system if marked else whole_system(request) or _INSTRUCTIONS[instructions]
         return Fitted(
             replace(
                 request,
-                system=request.system or _INSTRUCTIONS[instructions],
-                cap=request.cap + shape.headroom,
+                system=system,
+                cached_system=request.cached_system if marked else None,
+                session=None if "session" in dropped else request.session,
+                think=request.think and "think" not in dropped,
+                cap=cap,
                 temperature=None if "temperature" in dropped else request.temperature,
                 logprobs=request.logprobs and "logprobs" not in dropped,
                 choices=1 if "n" in dropped else request.choices,
@@ -95,12 +111,15 @@ class Quirks:
         )
 
     @staticmethod
-    def _optional(request: Request, effort: str | None) -> list[str]:
+    def _optional(request: Request, api: str, effort: str | None = None) -> list[str]:
         carried = {
             "temperature": request.temperature is not None,
             "logprobs": request.logprobs,
             "n": request.choices > 1,
-            "effort": bool(effort),
+            "effort": effort,
+            "session": request.session,
+            "cache_marks": api == "messages" and request.cached_system,
+            "think": api == "messages" and request.think,
             "cap": True,
         }
         return [name for name, present in carried.items() if present]
@@ -112,7 +131,7 @@ class Quirks:
 
     def taken(self, sent: Fitted) -> None:
         self.proven.add(sent.shape.api)
-        self._taken.update(self._optional(sent.request, None))
+        self._taken.update(self._optional(sent.request, sent.shape.api))
 
     def adapt(self, fault: Fault, request: Request, sent: Fitted) -> bool:
         """Change what a refusal names, and say whether to send again."""
@@ -120,7 +139,7 @@ class Quirks:
             return False
         if fault.kind == "thinking":
             # A request with an effort of its own shows nothing about the room that others need.
-            if request.effort or sent.shape.headroom >= MAX_HEADROOM:
+            if request.effort or request.cut_by_cap or sent.shape.headroom >= MAX_HEADROOM:
                 return False
             self.shape = replace(self.shape, headroom=with_more_room(sent.shape).headroom)
             return True
@@ -135,7 +154,11 @@ class Quirks:
 
     def _adapt_instructions(self, fault: Fault, request: Request, sent: Fitted) -> bool:
         more = sent.instructions + 1
-        if request.system or more == len(_INSTRUCTIONS) or not _says(_NO_INSTRUCTIONS, fault):
+        if (
+            whole_system(request)
+            or more == len(_INSTRUCTIONS)
+            or not _says(_NO_INSTRUCTIONS, fault)
+        ):
             return False
         self._instructions[sent.shape.api] = more
         return True
@@ -161,15 +184,16 @@ class Quirks:
 
     def _drop_unnamed(self, sent: Fitted) -> bool:
         """A parameter that has never been taken may be refused in words that do not name it."""
-        carried = self._optional(sent.request, None)
-        name = next((n for n in _SUSPECTS if n in carried and n not in self._taken), None)
-        if name is None or sent.shape.api not in self.proven:
+        if sent.shape.api not in self.proven:
             return False
-        self._failed_with[name] += 1
-        return self._failed_with[name] >= _UNNAMED_REFUSALS and self._drop(name, sent)
+        carried = self._optional(sent.request, sent.shape.api)
+        suspects = [n for n in _UNNAMED_REFUSALS if n in carried and n not in self._taken]
+        self._failed_with.update(suspects)
+        name = next((n for n in suspects if self._failed_with[n] >= _UNNAMED_REFUSALS[n]), None)
+        return name is not None and self._drop(name, sent)
 
     def _drop_parameter(self, fault: Fault, sent: Fitted) -> bool:
-        carried = self._optional(sent.request, sent.shape.effort)
+        carried = self._optional(sent.request, sent.shape.api, sent.shape.effort)
         name = next((n for n in _NAMED if n in carried and _says(_NAMED[n], fault)), None)
         return name is not None and self._drop(name, sent)
 
@@ -186,7 +210,7 @@ _REFUSALS = 3
 
 
 def _length(request: Request) -> int:
-    return sum(len(str(turn)) for turn in request.turns) + len(request.system or "")
+    return sum(len(str(turn)) for turn in request.turns) + len(whole_system(request) or "")
 
 
 class ShortPrompts:

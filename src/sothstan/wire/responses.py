@@ -6,12 +6,15 @@ import json
 from dataclasses import replace
 from typing import Literal
 
-from ..types import Json, Reply, Request, Shape, ToolUse
+from ..types import Attachment, Json, Reply, Request, Shape, ToolCall, ToolUse
 from .codec import (
+    PDF_NAME,
     TIERS,
+    Attachments,
     Codec,
     Join,
     as_cached,
+    as_cost,
     as_count,
     as_dict,
     as_dicts,
@@ -19,11 +22,13 @@ from .codec import (
     as_text,
     bearer,
     conversation,
+    data_url,
     declaration,
     joined,
     message,
     not_a_reply,
     tool_call,
+    whole_system,
     with_usage,
     without_none,
 )
@@ -38,9 +43,17 @@ def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
     ]
 
 
-def _say(from_user: bool, text: str) -> Json:
-    """The type is optional, but llama.cpp refuses an earlier reply that lacks it."""
-    return message(from_user, text) | ({} if from_user else {"type": "message"})
+def _attached(attachment: Attachment) -> Json:
+    if attachment.media_type == "application/pdf":
+        return {"type": "input_file", "filename": PDF_NAME, "file_data": data_url(attachment)}
+    return {"type": "input_image", "image_url": data_url(attachment), "detail": "auto"}
+
+
+def _say(from_user: bool, text: str, attachments: Attachments) -> Json:
+    parts = [*map(_attached, attachments), {"type": "input_text", "text": text}]
+    said = message(from_user, parts if attachments else text)
+    # The type is optional, but llama.cpp refuses an earlier reply that lacks it.
+    return said if from_user else said | {"type": "message"}
 
 
 def _encode(request: Request, model: str, shape: Shape) -> Json:
@@ -49,7 +62,8 @@ def _encode(request: Request, model: str, shape: Shape) -> Json:
         {
             "model": model,
             "input": conversation(request, _tool_use, _say),
-            "instructions": request.system,
+            "instructions": whole_system(request),
+            "prompt_cache_key": request.session,
             "max_output_tokens": request.cap or None,
             "store": False,
             "temperature": request.temperature,
@@ -59,6 +73,12 @@ def _encode(request: Request, model: str, shape: Shape) -> Json:
             "reasoning": shape.effort and {"effort": effort},
         }
     )
+
+
+def _call(item: Json) -> ToolCall:
+    if item["type"] == "custom_tool_call":  # its input is free text, not JSON
+        return ToolCall(as_text(item.get("name")), as_text(item.get("input")))
+    return tool_call(item.get("name"), item.get("arguments"))
 
 
 def _decode(body: Json, streamed_text: str = "") -> Reply:
@@ -72,7 +92,7 @@ def _decode(body: Json, streamed_text: str = "") -> Reply:
         return [p for item in items if item.get("type") == kind for p in as_dicts(item.get(field))]
 
     written = parts("message", "content")
-    calls = [item for item in items if item.get("type") == "function_call"]
+    calls = [item for item in items if item.get("type") in ("function_call", "custom_tool_call")]
     finish: Literal["stop", "length", "filter", "tool"] = "tool" if calls else "stop"
     if body.get("status") == "incomplete":
         reason = as_dict(body.get("incomplete_details")).get("reason")
@@ -86,15 +106,19 @@ def _decode(body: Json, streamed_text: str = "") -> Reply:
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
         logprobs=as_logprobs(entry for part in written for entry in as_dicts(part.get("logprobs"))),
-        tool_calls=tuple(tool_call(call.get("name"), call.get("arguments")) for call in calls),
+        tool_calls=tuple(map(_call, calls)),
+        silent_thinking=any(item.get("type") == "reasoning" for item in items),
+        stated_cost=as_cost(usage.get("cost")),
     )
+    details = as_dict(usage.get("input_tokens_details"))
     return with_usage(
         reply,
         as_count(usage.get("input_tokens")),
         as_count(usage.get("output_tokens")),
         as_dict(usage.get("output_tokens_details")).get("reasoning_tokens"),
         usage.get("total_tokens"),
-        as_cached(as_dict(usage.get("input_tokens_details")).get("cached_tokens")),
+        as_cached(details.get("cached_tokens")),
+        as_cached(details.get("cache_write_tokens")),
     )
 
 
@@ -122,4 +146,5 @@ CODEC = Codec(
     decode_stream=_decode_stream,
     capped={"type": "response.incomplete", "response": {"status": "incomplete"}},
     lacks=frozenset({"n"}),
+    session_header="session_id",
 )

@@ -1,0 +1,48 @@
+"""The mock reads requests of the forms that Claude Code and Codex write."""
+
+import json
+
+import pytest
+from support import KEY
+
+from sothstan.mock import AQUA, Relay
+
+
+def text(words, kind="text"):
+    return {"type": kind, "text": words}
+
+
+CLAUDE_CODE = {
+    "max_tokens": 128000,
+    "system": [text("billing"), text("rules") | {"cache_control": {"type": "ephemeral"}}],
+    "messages": [
+        {"role": "user", "content": [text("reminder"), text("Say OK.")]},
+        {"role": "system", "content": [text("late")]},
+    ],
+    "tools": [{"name": "Bash", "input_schema": {"type": "object"}}, {"type": "x", "name": "web"}],
+    "thinking": {"type": "adaptive"},
+}
+CODEX = {
+    "input": [
+        {"type": "additional_tools", "role": "developer", "tools": [{"name": "Bash"}]},
+        {"type": "additional_tools", "tools": [{"name": "all", "tools": [{"type": "web"}]}]},
+        {"role": "developer", "content": [text(t, "input_text") for t in ("billing", "rules")]},
+        {"role": "user", "content": [text(t, "input_text") for t in ("reminder", "Say OK.")]},
+        {"role": "developer", "content": "late"},
+    ],
+    "reasoning": None,
+    "tools": None,
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"), [("/v1/messages?beta=true", CLAUDE_CODE), ("/v1/responses", CODEX)]
+)
+def test_an_agents_request_is_answered(path, body):
+    calls = []
+    relay = Relay(AQUA, key=KEY, on_exchange=lambda call, reply: calls.append(call))
+    sent = json.dumps({"model": "m", **body}).encode()
+    assert relay(path, {"Authorization": f"Bearer {KEY}"}, sent)[0] == 200
+    assert [(call.system, call.turns, call.tools) for call in calls] == [
+        ("billing\n\nrules\n\nlate", ("reminder\nSay OK.",), ("Bash", "web"))
+    ]
