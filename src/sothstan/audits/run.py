@@ -33,7 +33,9 @@ _LEAST_COST = 1e-9
 _LEAST_RPM = 0.1
 # Changing these between an interruption and its resumption changes no finished result.
 _PACE = frozenset({"concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"})
-_NOT_SETTINGS = frozenset({"api_key", "headers", "progress", "rng", "transport", "references"})
+_NOT_SETTINGS = frozenset(
+    {"api_key", "headers", "query", "progress", "rng", "transport", "references"}
+)
 
 
 @dataclass(frozen=True, kw_only=True)

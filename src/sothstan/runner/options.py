@@ -260,6 +260,8 @@ class RequestOptions(Group):
     )
     api_key: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    query: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Added to the URL of every request and, like `headers`, never stored."""
     progress: Callable[[int], None] | None = None
     """Called with the number of observations so far."""
     transport: Transport | None = None
