@@ -1,5 +1,6 @@
 """Rate limits and outages. The clock is the tests' own, so no wait is really taken."""
 
+import itertools
 import random
 import threading
 import time
@@ -67,6 +68,17 @@ def test_the_wait_is_shown_and_rpm_sets_the_pace_outright(cli, registry):
             "compare", url, *AS_AQUA, "--other-model", "b", "--depth", "quick", "--rpm", 20
         )
     assert (endpoint.relay.requests > 50, endpoint.refused) == (True, 0)
+
+
+@pytest.mark.parametrize("headers", [{}, {"retry-after": "1"}])
+def test_rpm_holds_during_a_pause(headers):
+    sent = []
+    endpoint = Limited(lambda now: sent.append(now) or len(sent) not in (2, 3), (429, headers, b""))
+    client = ApiClient(URL, "m", rpm=6, transport=endpoint)
+    for _ in range(3):
+        client.ask("hi")
+    assert endpoint.refused == 2
+    assert min(later - earlier for earlier, later in itertools.pairwise(sent)) > 9
 
 
 @pytest.mark.parametrize(

@@ -201,7 +201,7 @@ class Tokenizers:
 
 
 _ANY: Version = (1000,)
-# For each family, by the first version that a row no longer holds for.
+# A row gives the version below which it holds, the tokenizer, and whether that is certain.
 _TOKENIZERS: dict[str, tuple[tuple[Version, str, bool], ...]] = {
     "claude": (((3,), "", False), ((4, 7), "claude3", True), (_ANY, "claude4.7", True)),
     "deepseek": (((3,), "deepseek", False), ((4,), "deepseek", True), (_ANY, "deepseek", False)),

@@ -7,7 +7,7 @@ opens again. The length of the stop shows the kind of limit:
 - Short ones that come at once again are a bucket. Requests are spaced at the rate it refills.
 - One that ends when the requests under way do is a limit on their number.
 
-Nothing here reads a clock or waits, so a benchmark can drive it in simulated time.
+`Pace` reads no clock and never waits, so a benchmark can drive it in simulated time.
 """
 
 from __future__ import annotations
@@ -32,7 +32,8 @@ _TRIAL_WAITS = (0.3, 1.0, 2.0, 3.0, 6.0, 12.0)
 _SHORT_STOP = 2.5
 _SMALLEST_WINDOW = 4
 _WINDOWS_TRUSTED = 2
-"""The refusals may have been a passing crowd's, so after these a window is put to the test."""
+"""A learnt limit is kept to for this many windows and then tested again, since other users'
+traffic may have caused the refusals."""
 _WIDEN_AFTER = 12
 _FASTER, _SLOWER = 0.98, 1.08
 
@@ -44,6 +45,8 @@ class _Window(NamedTuple):
 
 @dataclass
 class _Stop:
+    """A pause in sending, from a refusal until a trial request gets through."""
+
     since: float
     until: float
     crowd: int
@@ -59,6 +62,8 @@ def _is_window(first: float, stop: _Stop) -> bool:
 
 
 class Pace:
+    """When the next request may be sent. `rpm` is the user's own limit, and always holds."""
+
     def __init__(self, rpm: float | None = None) -> None:
         self._least_gap = MINUTE / rpm if rpm else 0.0
         self._gap = 0.0
@@ -67,7 +72,7 @@ class Pace:
         self._stop: _Stop | None = None
         self._flying = 0
         self._sent: deque[float] = deque(maxlen=5000)
-        """Refused requests too, since some endpoints count them."""
+        """When each request was sent, refused ones included: some endpoints count those too."""
         self._taken: deque[float] = deque(maxlen=5000)
         self._opened = -math.inf
         """When the last stop ended."""
@@ -164,7 +169,7 @@ class Pace:
             self._window = window._replace(requests=max(1, min(taken, window.requests - 1)))
         elif len(lately) >= _SMALLEST_WINDOW and not short and _is_window(lately[0], stop):
             seconds = opened - lately[0]
-            if 0.7 * MINUTE < seconds < 2 * MINUTE:  # it opened before it said, or we looked
+            if 0.7 * MINUTE < seconds < 2 * MINUTE:  # most likely a minute, measured roughly
                 seconds = MINUTE
             self._window, self._gap = _Window(len(lately), seconds), 0.0
             self._trusted_for = _WINDOWS_TRUSTED * len(lately)
@@ -177,6 +182,8 @@ _TELL_EVERY = 30.0
 
 
 class Gate:
+    """Makes the threads that send to one host wait for their `Pace`."""
+
     def __init__(self, rpm: float | None = None) -> None:
         self._pace = Pace(rpm)
         self._changed = threading.Condition()

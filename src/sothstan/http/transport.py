@@ -113,7 +113,7 @@ def read_body(content: Body, enough: Callable[[bytes], bool] | None = None) -> b
         for chunk in chunks:
             body += chunk
             _check_size(len(body))
-            # Looking only as it grows by a share keeps the work linear.
+            # `enough` parses the whole body, so it is asked only after each 20% of growth.
             if enough and chunk is not content and len(body) > 1.2 * looked_at:
                 looked_at = len(body)
                 if enough(bytes(body)):

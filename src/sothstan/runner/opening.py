@@ -26,7 +26,7 @@ _TRIES = 3
 _QUIET_REPLIES = 3
 _QUIET_FOR_BASELINE = 8
 _BUDGET_A_REPLY = 12
-"""A small budget is not spent on them."""
+"""At most one in this many of the remaining requests goes on confirming that thinking is off."""
 
 
 def _answered(
@@ -153,7 +153,7 @@ def open_endpoint(
     """
     observation = _find_protocol(client, request, options, wanted)
     at_first, on_trial = (_QUIET_FOR_BASELINE,) * 2 if recording else (1, _QUIET_REPLIES)
-    # Not every endpoint takes `none` for its own switch.
+    # Where the effort `none` is ignored, a vendor's own switch may still turn thinking off.
     if wanted in (None, Shape.at_effort("none")) and not _stays_quiet(
         client, request, observation, at_first
     ):

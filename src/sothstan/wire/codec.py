@@ -155,8 +155,8 @@ def as_cost(value: Any) -> float | None:
 def with_usage(
     reply: Reply, read: int | None, written: int | None, thought: Any, total: Any, *cached: Any
 ) -> Reply:
-    """`cached` are the cache's reads and writes, which `read` should include. Some servers count
-    those, or thinking, in the `total` alone. They are still billed."""
+    """Add a reply's token counts: `read` is all input, `written` all output, and `cached` the
+    cache's reads and writes. Cached or thinking tokens that only the `total` holds are added."""
     # At the lowest efforts, OpenAI sends an empty thinking block and counts no tokens for it.
     silent = reply.silent_thinking and not reply.thinking and thought != 0
     thought, output = as_count(thought), written or 0

@@ -34,7 +34,7 @@ _NO_INSTRUCTIONS = (
 _INSTRUCTIONS = (None, "", ".")
 """Tried in turn where a system prompt is demanded. Any words would shift the answers."""
 _UNNAMED_REFUSALS = {"session": 2, "cache_marks": 2, "logprobs": 4, "temperature": 4}
-"""Refusals that name no parameter, after which each of these is left out, the first first."""
+"""Refusals that name no parameter, after which each of these is left out, in this order."""
 _LEAST_THINKING_CAP = THINKING_BUDGET + 256
 
 
@@ -45,6 +45,7 @@ class Fitted(NamedTuple):
     shape: Shape
     dropped: frozenset[str]
     instructions: int
+    """The index in `_INSTRUCTIONS` of the stand-in for a missing system prompt."""
 
     @property
     def on_the_wire(self) -> Request:
@@ -60,7 +61,7 @@ def _says(pattern: str, fault: Fault) -> bool:
 
 
 class Quirks:
-    """`shape` holds what a baseline records. The rest is found again by each run."""
+    """What a run has learnt of an endpoint. Only `shape` is stored in a baseline."""
 
     def __init__(self, shape: Shape) -> None:
         self.shape = shape
@@ -164,7 +165,8 @@ class Quirks:
         return True
 
     def _rename_cap(self, fault: Fault, sent: Fitted) -> bool:
-        """Once a name has worked, a complaint is about the size unless it offers the other."""
+        """Switch between Chat's two names for the cap. Once a name has worked, an error that
+        mentions only that name is about the cap's size."""
         newer, proven = sent.shape.completion_cap, sent.shape.api in self.proven
         old, new = "max_tokens" in fault.detail, "max_completion_tokens" in fault.detail
         named = not (proven and newer) if old and new else not proven and (new if newer else old)
@@ -206,7 +208,7 @@ class Quirks:
 
 
 _REFUSALS = 3
-"""Of prompts at least as long, after which one is no longer sent."""
+"""A prompt is no longer sent once this many prompts at least as long have been refused."""
 
 
 def _length(request: Request) -> int:
@@ -214,6 +216,8 @@ def _length(request: Request) -> int:
 
 
 class ShortPrompts:
+    """Learns that an endpoint refuses short prompts, as some relays do to stop test traffic."""
+
     def __init__(self) -> None:
         self._shortest_taken = 0
         self._refused: list[int] = []

@@ -40,7 +40,8 @@ def parse_events(body: bytes) -> list[Json]:
     return [event for event in events if isinstance(event, dict)]
 
 
-# Honest streams repeat short tokens: "1", "1" is eleven, and "4", "42" may be 442.
+# The least characters that show a server repeating earlier text in its deltas. Shorter repeats
+# are honest: "1", "1" is eleven, and "4", "42" may be 442.
 _TELLING = 8
 _WHOLE_AGAIN = 16
 _UNSETTLED = " \n\ufffd"
@@ -53,7 +54,10 @@ def _loops(text: str) -> bool:
 
 
 class Stitcher:
-    """One for each endpoint: a reply too short to tell by is read as its longer ones were."""
+    """Joins deltas, also those of a server that repeats all the text so far in each.
+
+    Keep one for each endpoint: what its long replies showed decides how its short ones are read.
+    """
 
     def __init__(self) -> None:
         self._repeats = False

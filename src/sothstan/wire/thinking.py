@@ -40,7 +40,8 @@ _BEFORE_ANSWER = (r"\n(?=\W{0,3}1[.)、])", r"</details>", r"(?m:^>.*\n)", r"\n\
 
 
 def _split_unmarked(text: str) -> tuple[str, str]:
-    """It is known by how it opens. What cannot be parted from an answer is no answer."""
+    """Thinking with no markers is recognised by its opening words. If its end cannot be found,
+    the whole text counts as thinking."""
     if not _MUSING.match(text):
         return "", text
     text = text.strip()
