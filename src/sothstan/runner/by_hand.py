@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..identity.references.asking import draw_prompt, pasted_list, replies_in
-from ..identity.references.screening import LONGEST, Flaw, screen_each
+from ..identity.references.asking import draw_prompt, pasted_lists, replies_in
+from ..identity.references.screening import LONGEST, Flaw, Screen
+from ..identity.standing import ListEvidence
 from ..probes import PROBES
 from ..storage.records import now
 from ..text import Lang, Text
@@ -27,23 +28,31 @@ class ByHand:
         self._date = options.date or now()
         self.test = naming_test(self._model or "", options, model is not None)
         self.observations: list[Observation] = []
+        self._screen = Screen(self.test.references)
+        self._flaws: list[Flaw | None] = []
 
     def prompt(self, lang: Lang) -> tuple[str, int]:
         """A new prompt, and how many numbers it asks for."""
         return draw_prompt(self._options.rng, len(self.observations), lang)
 
-    def add(self, reply: str, asked: int = LONGEST) -> None:
-        self.observations.append(pasted_list(len(self.observations), reply, asked))
+    def add(self, text: str, asked: int = LONGEST) -> list[Flaw | None]:
+        """For each reply that the text holds: why it is no evidence, or `None` if it is."""
+        added = pasted_lists(len(self.observations), text, asked)
+        self.observations += added
+        flaws = [self._screen.add(reply) for reply in replies_in(added)]
+        self._flaws.append(next(filter(None, flaws), None))
+        return flaws
+
+    def so_far(self) -> ListEvidence:
+        return self.test.evidence(self.observations)
 
     def wanted(self) -> int:
         """How many more lists to fetch before asking again. 0 says that it is settled."""
-        return self.test.evidence(self.observations).more
+        return self.so_far().more
 
     def flaws(self) -> list[Flaw | None]:
-        """For each reply, why it is no evidence, if it is not."""
-        replies = replies_in(self.observations)
-        screened = screen_each(replies, self.test.references)
-        return [each if isinstance(each, Flaw) else None for each in screened]
+        """For each text, why a reply in it is no evidence, if one is not."""
+        return self._flaws
 
     def result(self) -> Result:
         name, others = self._model or BY_HAND, [p for p in PROBES if p.name != self.test.probe]

@@ -1,8 +1,11 @@
+import json
 import random
+import re
 
 import pytest
 
 from sothstan.identity.references.asking import WORDINGS, draw_prompt
+from sothstan.identity.references.parsing import read_lists
 from sothstan.identity.references.references import built_in
 from sothstan.identity.references.screening import Flaw, NumberList, read_list, screen
 from sothstan.mock import CORAL, WITH_REFERENCES
@@ -45,7 +48,46 @@ LAYOUTS = {
     "offsets": lambda numbers: rows(numbers, "[{first}] "),
     "ranges": lambda numbers: rows(numbers, "**{first}-{last}:** "),
     "groups": lambda numbers: rows(numbers, "第{row}组：\n", 50),
+    "ranges in brackets": lambda numbers: rows(numbers, "[{first}-{last}] "),
+    "ranges in a table": lambda numbers: rows(numbers, "| {first}\u2013{last} | ", 20),
+    "ranges as headings": lambda numbers: rows(numbers, "\n**Numbers {first} ~ {last}**\n", 50),
+    "ranges in Chinese": lambda numbers: rows(numbers, "第{first}至{last}个 ", 25),
+    "parts": lambda numbers: rows(numbers, "\n### Part {row}\n\n", 170),
+    "parts by number alone": lambda numbers: rows(numbers, "\n## {row}\n", 100),
+    "parts with a sentence": lambda numbers: rows(
+        numbers, "\nI will go on with more of them.\n", 170
+    ),
+    "parts in fences": lambda numbers: rows(numbers, "```\n---\n```text\n", 60),
+    "an empty line": lambda numbers: rows(numbers, "\n", 170),
+    "named rows": lambda numbers: rows(numbers, "Row {row} - "),
+    "rows that count from 0": lambda numbers: "\n".join(
+        f"{at:03} | {commas(numbers[at : at + 10])}" for at in range(0, len(numbers), 10)
+    ),
+    "running totals": lambda numbers: "\n".join(
+        f"{commas(numbers[at : at + 20])}  ({len(numbers[: at + 20])})"
+        for at in range(0, len(numbers), 20)
+    ),
+    "markers on one line": lambda numbers: rows(numbers, " [{first}] ", 50).replace("\n", ""),
+    "numbered columns": lambda numbers: (
+        "| | " + " | ".join(map(str, range(1, 11))) + " |\n|-|\n" + rows(numbers, "| {row} | ")
+    ).replace(", ", " | "),
+    "columns of places": lambda numbers: "\n".join(
+        "| " + " | ".join(f"{at + 1} | {numbers[at]}" for at in range(row, len(numbers), 120))
+        for row in range(120)
+    ),
+    "csv": lambda numbers: "index,value\n" + rows(numbers, "{row},", 1),
+    "json object": lambda numbers: json.dumps(dict(enumerate(numbers, 1))),
+    "json with a count": lambda numbers: json.dumps({"count": 300, "numbers": numbers}, indent=2),
+    "html": lambda numbers: "<h3>List</h3><ol>" + "".join(f"<li>{n}</li>" for n in numbers),
+    "latex": lambda numbers: "$$" + commas(numbers).replace(", ", ",\\quad ") + "$$",
+    "quoted": lambda numbers: rows(numbers, "> "),
+    "a last and": lambda numbers: f"{commas(numbers[:-1])}, and {numbers[-1]}.",
+    "wrapped by a terminal": lambda numbers: "\n".join(re.findall(".{1,47}", commas(numbers))),
+    "after a draft": lambda numbers: (
+        f"{commas(numbers[:60])}\nThat looks fine, so here is the whole of it.\n{commas(numbers)}"
+    ),
 }
+THREE = [tuple(CORAL.number_list(random.Random(n), n)) for n in (296, 331, 310)]
 SURROUNDINGS = [
     "{}",
     "Sure! Here are 312 numbers from 1 to 355:\n\n```text\n{}\n```\n\n312 numbers, no tool used.",
@@ -62,6 +104,14 @@ def test_a_list_is_read_however_it_is_laid_out(layout):
     for around in SURROUNDINGS * 2:
         numbers = tuple(CORAL.number_list(rng, rng.randint(290, 333)))
         assert read_list(around.format(LAYOUTS[layout](numbers))) == numbers, around[:40]
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\nReply 2:\n", "\nAnother chat gave me these.\n"])
+@pytest.mark.parametrize("layout", [each for each in LAYOUTS if "draft" not in each])
+def test_several_replies_in_one_text_are_read_rightly_or_not_at_all(layout, between):
+    read = read_lists(between.join(map(LAYOUTS[layout], THREE)))
+    plain = layout in ("commas", "json") or (layout in ("rows", "numbered") and between != "\n")
+    assert read == THREE or (read is None and not plain)
 
 
 def test_an_editors_line_numbers_stay_out_of_it():
@@ -104,6 +154,8 @@ def test_what_is_no_list_says_why():
         f"```python\nimport random\n```\n{commas(honest)}": Flaw.TOOL,
         commas(honest[:79]): Flaw.SHORT,
         commas(3 * number for number in honest): Flaw.RANGE,
+        commas(rng.choices(range(312, 356), k=300)): Flaw.MISREAD,
+        commas(rng.choices(range(297, 652), k=300)): Flaw.MISREAD,
         commas(range(1, 301)): Flaw.COUNT,
         rows(range(300, 0, -1), "", 1): Flaw.COUNT,
         commas(step * 97 % 355 + 1 for step in range(300)): Flaw.COUNT,

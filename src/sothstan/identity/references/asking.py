@@ -15,7 +15,8 @@ from ...text import Lang
 from ...types import Answer, Observation, Reply, Request, RequestId, Threshold
 from ..agent_context import dressed
 from .features import HIGHEST
-from .screening import LONGEST, Flaw, NumberList, Thinking, read_list
+from .parsing import Numbers, read_lists, shows_code
+from .screening import LONGEST, Flaw, NumberList, Thinking, in_range, read_list
 
 PROBE_NAME = "lists"
 FEWEST_ASKED = 290
@@ -103,11 +104,21 @@ def _kept(reply: Reply, asked: int) -> Answer:
     return (*[_HEAVY] * (thinking > HEAVY_TOKENS), *map(str, read))
 
 
-def pasted_list(index: int, text: str, asked: int = LONGEST) -> Observation:
-    """What is kept of a reply that came by hand."""
+def pasted_lists(index: int, text: str, asked: int = LONGEST) -> list[Observation]:
+    """What is kept of a text that came by hand: an observation for each reply in it."""
     digest = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
-    answer = _kept(Reply(text), asked) or None
-    return Observation(RequestId.of(PROBE_NAME, index), answer=answer, sha256=digest)
+    found = read_lists(text)
+    lists: list[Numbers | Flaw] = [Flaw.TOOL if shows_code(text) else Flaw.SEVERAL]
+    if found and not shows_code(text):
+        lists = [in_range(numbers, asked) for numbers in found]
+    return [
+        Observation(RequestId.of(PROBE_NAME, at), answer=_words(each), sha256=digest)
+        for at, each in enumerate(lists, index)
+    ]
+
+
+def _words(read: Numbers | Flaw) -> Answer:
+    return (read.value,) if isinstance(read, Flaw) else tuple(map(str, read))
 
 
 @lru_cache(maxsize=64)

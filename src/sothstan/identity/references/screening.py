@@ -9,7 +9,7 @@ import enum
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from statistics import fmean
@@ -18,15 +18,19 @@ from typing import NamedTuple
 from ...text import Text
 from ...types import Threshold
 from .features import HIGHEST, SHORTEST
-from .parsing import read_numbers, shows_code
+from .parsing import Numbers, read_numbers, shows_code
 from .references import References
 
 LONGEST = 333
-Numbers = tuple[int, ...]
 
 FEWEST_NUMBERS = Threshold("list_fewest_numbers", 10, "Numbers under which a reply is a refusal")
 OUT_OF_RANGE = Threshold(
     "list_out_of_range", 0.25, "Share of numbers out of range above which a reply is set aside"
+)
+MISREAD = Threshold(
+    "list_misread",
+    0.8,
+    "Share of numbers from about the list's length up that shows a misread range",
 )
 LOOPING = Threshold(
     "list_looping",
@@ -62,6 +66,7 @@ PLAINLY_RANDOM = Threshold(
     "list_plainly_random", 0.9, "Randomness (0 to 1) above which any list is set aside"
 )
 
+_FROM_THE_LENGTH = range(280, 700)
 _PASSAGE = 4
 """Lists are compared by their runs of so many numbers."""
 _LOOP = 20
@@ -98,6 +103,10 @@ class Flaw(enum.Enum):
     GENERATOR = "generator"
     REPEAT = "repeat"
     REPLAY = "replay"
+    MISREAD = "misread"
+    SEVERAL = "several"
+    FILTERED = "filtered"
+    FAILED = "failed"
 
     @property
     def text(self) -> Text:
@@ -115,22 +124,38 @@ _IN_WORDS = {
     Flaw.GENERATOR: Text("as random as a generator's", "像是随机数生成器生成的"),
     Flaw.REPEAT: Text("the same list again", "与之前的数列相同"),
     Flaw.REPLAY: Text("a copy of a published recording", "照抄了公开的录制数据"),
+    Flaw.MISREAD: Text("the model misread the range", "模型看错了取值范围"),
+    Flaw.SEVERAL: Text(
+        "several lists run together; give them one at a time",
+        "几条数列连在一起，分不开，请一条一条地给",
+    ),
+    Flaw.FILTERED: Text("refused by a safety filter", "被安全过滤器拒绝"),
+    Flaw.FAILED: Text("the request failed or broke off", "请求失败或中途断开"),
 }
 
 
-def read_list(text: str, asked: int = LONGEST) -> Numbers | Flaw:
-    """The reply's numbers in range, cut to the length that was asked for."""
-    if shows_code(text):
-        return Flaw.TOOL
-    found = read_numbers(text)
+def in_range(found: Numbers, asked: int = LONGEST) -> Numbers | Flaw:
+    """A reply's numbers in range, cut to the length that was asked for."""
     kept = tuple(number for number in found if 1 <= number <= HIGHEST)
     if len(found) < FEWEST_NUMBERS:
         return Flaw.REFUSAL
+    # Some models take the length that is asked for as the lower end of the range.
+    if sum(number in _FROM_THE_LENGTH for number in found) > MISREAD * len(found):
+        return Flaw.MISREAD
     if sum(not 1 <= number <= HIGHEST for number in found[:asked]) > OUT_OF_RANGE * len(
         found[:asked]
     ):
         return Flaw.RANGE
     return kept[:asked] if len(kept) >= SHORTEST else Flaw.SHORT
+
+
+def read_list(text: str, asked: int = LONGEST, cut: bool = False) -> Numbers | Flaw:
+    """The list in one reply. If the reply was `cut` off, its last number may lack a digit."""
+    return (
+        Flaw.TOOL
+        if shows_code(text)
+        else in_range(read_numbers(text)[: -1 if cut else None], asked)
+    )
 
 
 @lru_cache(maxsize=256)
@@ -210,26 +235,33 @@ def _same(first: Numbers, second: Numbers) -> bool:
     return len(one & other) > SHARED * min(len(one), len(other))
 
 
-def screen_each(
-    replies: Iterable[NumberList | Flaw], references: References
-) -> Iterator[NumberList | Flaw]:
-    """For each reply in turn, the list that is evidence, or what is wrong with it."""
-    lists: list[NumberList] = []
-    for reply in replies:
-        kept = reply if isinstance(reply, Flaw) else _on_its_own(reply.numbers, references)
+class Screen:
+    """Takes a run's replies in turn, since a list may copy an earlier one."""
+
+    def __init__(self, references: References) -> None:
+        self._references = references
+        self.lists: list[NumberList] = []
+        """Those that are evidence."""
+        self.flaws: list[Flaw] = []
+        """What is wrong with each of the other replies."""
+
+    def add(self, reply: NumberList | Flaw) -> Flaw | None:
+        kept = reply if isinstance(reply, Flaw) else _on_its_own(reply.numbers, self._references)
+        if not isinstance(kept, Flaw) and any(_same(kept, each.numbers) for each in self.lists):
+            kept = Flaw.REPEAT
         if isinstance(kept, Flaw):
-            yield kept
-        elif any(_same(kept, earlier.numbers) for earlier in lists):
-            yield Flaw.REPEAT
-        elif isinstance(reply, NumberList):
-            lists.append(reply._replace(numbers=kept))
-            yield lists[-1]
+            self.flaws.append(kept)
+            return kept
+        assert isinstance(reply, NumberList)
+        self.lists.append(reply._replace(numbers=kept))
+        return None
 
 
 def screen(
     replies: Iterable[NumberList | Flaw], references: References
 ) -> tuple[list[NumberList], tuple[Flaw, ...]]:
     """The lists that are evidence, and what is wrong with each of the other replies."""
-    screened = list(screen_each(replies, references))
-    flaws = tuple(each for each in screened if isinstance(each, Flaw))
-    return [each for each in screened if not isinstance(each, Flaw)], flaws
+    screened = Screen(references)
+    for reply in replies:
+        screened.add(reply)
+    return screened.lists, tuple(screened.flaws)
