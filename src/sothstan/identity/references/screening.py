@@ -29,7 +29,7 @@ OUT_OF_RANGE = Threshold(
 )
 MISREAD = Threshold(
     "list_misread",
-    0.8,
+    0.9,
     "Share of numbers from about the list's length up that shows a misread range",
 )
 LOOPING = Threshold(
