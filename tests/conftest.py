@@ -21,6 +21,7 @@ def apart(tmp_path, tmp_path_factory, monkeypatch):
     home = str(tmp_path_factory.mktemp("home"))
     monkeypatch.setenv("HOME", home)
     monkeypatch.setenv("USERPROFILE", home)
+    monkeypatch.setenv("SOTHSTAN_SYSTEM_ROOT", home)  # in place of /, for managed settings
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LC_ALL", "C.UTF-8" if os.name != "nt" else "en_US")
     monkeypatch.setenv("RELAY_KEY", KEY)

@@ -379,6 +379,8 @@ class Run:
     peers: tuple[str, ...] = ()
     """Other models that were asked the same questions."""
     skipped: tuple[Skip, ...] = ()
+    via: str | None = None
+    """The buyer's own client, if that wrote the requests."""
 
 
 @dataclass(frozen=True)

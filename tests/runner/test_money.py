@@ -5,11 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import bench_forecast
+import cheats
 import pytest
-from support import AQUA_BASELINE, URL, check
+from support import AQUA_BASELINE, URL, Gauged, check
 
+import sothstan
 from sothstan.errors import UsageError
-from sothstan.mock import AQUA, CORAL, Relay, changes, serve
+from sothstan.identity.references.references import demo
+from sothstan.mock import AQUA, CORAL, CORAL_MINI, Relay, changes, serve
+from sothstan.mock.models import length_asked
 
 
 @pytest.mark.parametrize(
@@ -71,3 +75,70 @@ def test_a_baseline_of_a_wordy_model_raises_the_usual_output():
 
     seen = tuple(replace(each, output_tokens=45) for each in AQUA_BASELINE.observations)
     assert usual(replace(AQUA_BASELINE, observations=seen)) > 1.5 * usual(AQUA_BASELINE)
+
+
+def thinking_on_lists(tokens):
+    """A relay that ignores the cap, on a model that thinks for so long before each list."""
+
+    def billed(call, reply):
+        more = tokens if length_asked(call.prompt) else 0
+        return replace(reply, output_tokens=reply.output_tokens + more, thinking_tokens=more)
+
+    return Relay(CORAL, cheats.set_request(cap=None), changes.after(billed))
+
+
+def coral(relay, **options):
+    return sothstan.verify(URL, "coral", transport=relay, price="4/20", **options)
+
+
+def test_a_limit_is_passed_by_one_reply_at_most():
+    relay = Gauged(thinking_on_lists(25_000))
+    assert coral(relay, max_cost=0.25).report["budget"]["cost"] < 0.25 + 0.53
+
+
+def test_money_has_a_default_limit_and_a_run_says_when_it_costs_far_more():
+    told = []
+    result = coral(thinking_on_lists(12_000), notify=told.append)
+    assert 1 < result.report["budget"]["cost"] <= 2
+    assert sum("times what was forecast" in text.en for text in told) == 1
+    coral(Relay(CORAL), notify=told.append)
+    assert sum("times what was forecast" in text.en for text in told) == 1
+
+
+def test_the_default_limit_grows_with_the_usual_cost_and_collect_has_none():
+    dry = {"price": "400/2000", "dry_run": True}
+    forecast = sothstan.verify(URL, "coral", **dry).report
+    assert forecast["most"]["cost"] == pytest.approx(4 * forecast["usual"]["cost"], abs=0.01)
+    forecast = sothstan.collect_baseline_signals(URL, "coral", **dry).report
+    assert forecast["most"]["cost"] > 10 * forecast["usual"]["cost"]
+
+
+@pytest.mark.parametrize("share", [1.12, 0.9])
+def test_a_limit_near_the_forecast_pays_for_identity_first(share):
+    usual = coral(Relay(CORAL), dry_run=True).report["usual"]["cost"]
+    result = coral(Relay(CORAL), max_cost=round(share * usual, 3))
+    assert result.verdict.label == "AUTHENTIC"
+    assert "failed or needed a retry" not in result.render()
+
+
+def out_of_credit(after, served):
+    spent = cheats.refuse(402, "insufficient balance", "insufficient_quota")
+    return Relay(served, cheats.after_requests(after, spent))
+
+
+def test_a_swap_that_was_paid_for_outlasts_the_credit():
+    needed = coral(Relay(CORAL_MINI), probes=["lists"]).report["budget"]["requests_used"]
+    result = coral(out_of_credit(needed + 1, CORAL_MINI), concurrency=1)
+    assert (result.exit_code, result.verdict.runner_up) == (2, "coral-mini")
+    assert "The run ended early" in str(result.report["skipped"])
+    with pytest.raises(sothstan.ApiError, match="credit"):
+        coral(out_of_credit(needed + 1, CORAL), concurrency=1)
+
+
+def test_the_forecast_prices_the_effort_that_a_reference_asks_for():
+    def usual(effort):
+        models = tuple(replace(model, effort=effort) for model in demo().models)
+        references = replace(demo(), models=models)
+        return coral(Relay(CORAL), references=references, dry_run=True).report["usual"]["cost"]
+
+    assert usual("max") > 3 * usual(None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ PROMPT_TOKENS_A_REQUEST = 3000
 OUTPUT_TOKENS_A_REQUEST = 1000
 REFUNDS_A_REQUEST = 2
 _LEAST_REFUNDS = 40
+_SLACK = 1e-9
+"""For the rounding of sums of money."""
 
 
 class Spend(NamedTuple):
@@ -35,7 +38,7 @@ class Spend(NamedTuple):
         return cls(requests, requests * PROMPT_TOKENS_A_REQUEST, requests * OUTPUT_TOKENS_A_REQUEST)
 
 
-_OVERRUN = Spend(0, PROMPT_TOKENS_A_REQUEST, OUTPUT_TOKENS_A_REQUEST)
+USUAL_OVERRUN = Spend(0, PROMPT_TOKENS_A_REQUEST, OUTPUT_TOKENS_A_REQUEST)
 """Requests go together only while each of them could cost this much more than it was charged."""
 
 
@@ -45,6 +48,12 @@ class Ceiling(NamedTuple):
     flag: str
     most: float
     of: Callable[[Spend], float]
+    of_usage: Callable[[Usage], float] | None = None
+    """For a reply whose own usage says more than its totals, as cached tokens do of money."""
+
+    @classmethod
+    def on_money(cls, most: float, price: Price) -> Ceiling:
+        return cls("--max-cost", most, lambda spend: spend.cost(price), price.cost)
 
     @property
     def setting(self) -> str:
@@ -61,8 +70,10 @@ class Ceiling(NamedTuple):
 class Budget:
     """Safe to share between threads and clients."""
 
-    def __init__(self, limit: Spend, *more: Ceiling) -> None:
-        self.limit = limit
+    def __init__(self, limit: Spend, *more: Ceiling, cautious: bool = True) -> None:
+        """A `cautious` budget has limits that the user chose, which may be tight. Requests then
+        go alone until their cost is known."""
+        self.limit, self.cautious = limit, cautious
         self.ceilings = [
             Ceiling("--max-requests", limit.requests, lambda spend: spend.requests),
             Ceiling("--max-prompt-tokens", limit.prompt_tokens, lambda spend: spend.prompt_tokens),
@@ -74,6 +85,9 @@ class Budget:
         """The part of `used` that was charged for attempts that gave no reply."""
         self.refunded = 0
         """Attempts that were refused for their rate. They are no part of `used`."""
+        # By ceiling, summed attempt by attempt: a price may depend on the size of each.
+        self._charged: defaultdict[Ceiling, float] = defaultdict(float)
+        self.of_replies: defaultdict[Ceiling, float] = defaultdict(float)
         self._replied = Spend()
         self._in_flight = 0
         self._changed = threading.Condition()
@@ -95,41 +109,52 @@ class Budget:
 
     def _requests_under(self, ceiling: Ceiling) -> float:
         each = ceiling.of(self.usual)
-        return (ceiling.most - ceiling.of(self.used)) / each if each else math.inf
+        return (ceiling.most - self._charged[ceiling]) / each + _SLACK if each else math.inf
 
     @property
     def short_of_tokens(self) -> bool:
         """Whether the cost of the requests will end the run before their number does."""
         return self.tightest is not self.ceilings[0]
 
-    def passed_by(self, more: Spend) -> Ceiling | None:
+    def passed_by(self, *more: Spend) -> Ceiling | None:
         """The first ceiling that spending so much more would pass."""
-        after = self.used.plus(more)
-        return next((each for each in self.ceilings if each.of(after) > each.most), None)
+        totals = ((c, self._charged[c] + sum(map(c.of, more))) for c in self.ceilings)
+        return next((ceiling for ceiling, total in totals if total > ceiling.most + _SLACK), None)
 
-    def charge(self, most: Callable[[], Spend], alone: Callable[[], bool]) -> Spend:
+    def charge(
+        self, most: Callable[[], Spend], alone: Callable[[], bool], overrun: Spend = USUAL_OVERRUN
+    ) -> Spend:
         """Charge one attempt, to be settled later, or raise `BudgetExceeded`.
 
-        It waits for those under way while it must go `alone` or the budget is near its end. What
-        they turn out to cost may change both answers, so both are asked again.
+        It waits for those under way while it must go `alone`, or while the budget could not bear
+        an `overrun` of each. What they turn out to cost may change both answers, so both are asked
+        again.
         """
         with self._changed:
             while self._in_flight and (
-                alone() or self.passed_by(most().plus(_OVERRUN, self._in_flight + 1))
+                alone() or self.passed_by(most(), *[overrun] * (self._in_flight + 1))
             ):
                 self._changed.wait()
             charged = most()
             if ceiling := self.passed_by(charged):
                 raise ceiling.exceeded()
             self.used = self.used.plus(charged)
+            for each in self.ceilings:
+                self._charged[each] += each.of(charged)
             self._in_flight += 1
             return charged
 
-    def settle(self, charged: Spend, real: Spend, failed: bool = False) -> None:
+    def settle(
+        self, charged: Spend, real: Spend, failed: bool = False, usage: Usage | None = None
+    ) -> None:
         with self._changed:
             self.used = self.used.plus(charged, -1).plus(real)
             self.failed = self.failed.plus(real, failed)
             self._replied = self._replied.plus(real, not failed)
+            for each in self.ceilings:
+                amount = each.of_usage(usage) if each.of_usage and usage else each.of(real)
+                self._charged[each] += amount - each.of(charged)
+                self.of_replies[each] += 0 if failed else amount
             self._in_flight -= 1
             self._changed.notify_all()
 

@@ -6,10 +6,12 @@ import math
 import threading
 
 from ..types import Reply, Request
-from .budget import Spend
+from ..wire.codec import whole_system
+from .budget import PROMPT_TOKENS_A_REQUEST, Spend
 
 _TOKENS_A_SECOND = 100
 """What a model that no cap stops is taken to write until its request times out."""
+_TOKENS_AN_ATTACHMENT = 2000
 _INPUT_MARGIN = 1.1
 _OUTPUT_MARGIN = 2.0
 """Margins on what was billed beyond an estimate: a hidden prompt varies little, thinking a lot."""
@@ -23,10 +25,21 @@ def estimate_tokens(text: str, per_byte: float = 1) -> int:
 
 def estimate(request: Request, per_byte: float = 1) -> Spend:
     parts = (*request.turns, *request.tools)
-    text = "".join(map(str, parts)) + (request.system or "")
-    return Spend(
-        1, estimate_tokens(text, per_byte) + 8 * (len(parts) + 1), request.cap * request.choices
-    )
+    text = "".join(map(str, parts)) + (whole_system(request) or "")
+    framing = 8 * (len(parts) + 1) + _TOKENS_AN_ATTACHMENT * len(request.attachments)
+    return Spend(1, estimate_tokens(text, per_byte) + framing, request.cap * request.choices)
+
+
+def costly_kind(request: Request) -> tuple[str, str | None, bool] | None:
+    """Names the requests that cost alike, if this is one that a model may think long about."""
+    costly = request.patience > 1 or request.cut_by_cap
+    effort = request.effort or ("think" if request.think else None)
+    return (request.id.probe, effort, request.cut_by_cap) if costly or effort else None
+
+
+def longest_overrun(seconds: float) -> Spend:
+    """What a reply could write before its time is up, if its cap is ignored."""
+    return Spend(0, PROMPT_TOKENS_A_REQUEST, round(_TOKENS_A_SECOND * seconds))
 
 
 class Costs:

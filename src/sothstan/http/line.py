@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import NamedTuple
 
 from ..errors import ApiError
 from ..text import Text
-from ..types import Reply
+from ..types import Reply, Usage
 from ..wire import CODECS, dialects, read_models
 from ..wire.faults import ADVICE, Fault
 from ..wire.quirks import Fitted
 from . import clock
-from .budget import Budget, Spend
-from .costs import Costs, estimate
+from .budget import USUAL_OVERRUN, Budget, Spend
+from .costs import Costs, costly_kind, estimate, longest_overrun
 from .pace import Gate
 from .redaction import Redactor
 from .sender import HttpSender, Sender
@@ -54,6 +54,8 @@ class Line:
 
     def __post_init__(self) -> None:
         self.costs = Costs()
+        self._known_kinds: set[Hashable] = set()
+        self._first_of_a_kind = threading.Lock()
         self.closed = threading.Event()
         self._given_up: tuple[Attempt, Fault, float] | None = None
 
@@ -103,13 +105,34 @@ class Line:
 
     def attempt(self, fitted: Fitted) -> Attempt:
         """Raises `BudgetExceeded`, or `ApiError` if nothing more may be sent."""
-        request = fitted.request
+        kind = costly_kind(fitted.request)
+        if kind is None or kind in self._known_kinds:
+            return self._attempt(fitted, USUAL_OVERRUN)
+        # Nothing shows yet how long the model thinks about this kind, or whether caps hold. So the
+        # first goes alone, unless the budget could bear the longest reply from each one under way.
+        if not self.budget.cautious:
+            attempt = self._attempt(fitted, longest_overrun(fitted.request.patience * self.timeout))
+        else:
+            with self._first_of_a_kind:
+                known = kind in self._known_kinds
+                first = None if known else self._attempt(fitted, USUAL_OVERRUN)
+                self._learn(kind, first)
+            attempt = first or self._attempt(fitted, USUAL_OVERRUN)
+        self._learn(kind, attempt)
+        return attempt
+
+    def _learn(self, kind: Hashable, attempt: Attempt | None) -> None:
+        if attempt and isinstance(attempt.outcome, Reply):
+            self._known_kinds.add(kind)
+
+    def _attempt(self, fitted: Fitted, overrun: Spend) -> Attempt:
         self.check_open(clock.now())
-        expected = estimate(request)
+        expected = estimate(fitted.request)
         # A reply that is cut off when it runs away can hold little surprise.
-        known = 1 if request.longest else _REPLIES_TO_KNOW_COSTS
+        wary = self.budget.cautious and not fitted.request.longest
+        known = _REPLIES_TO_KNOW_COSTS if wary else 1
         charged = self.budget.charge(
-            lambda: self.costs.most(expected), lambda: self.costs.replies < known
+            lambda: self.costs.most(expected), lambda: self.costs.replies < known, overrun
         )
         try:
             sent = self.gate.enter(self.check_open, self.closed, self.tell)
@@ -134,7 +157,12 @@ class Line:
         outcome = attempt.outcome
         if isinstance(outcome, Reply):
             real = self.costs.of_reply(expected, outcome, may_think=bool(fitted.shape.headroom))
-            self.budget.settle(charged, real)
+            reads, writes = outcome.usage.cache_reads, outcome.usage.cache_writes
+            self.budget.settle(
+                charged,
+                real,
+                usage=Usage.of(real.prompt_tokens, real.output_tokens, None, reads, writes),
+            )
         elif outcome.kind == "rate" and attempt.status != 200:
             self.budget.refund(charged)
         else:

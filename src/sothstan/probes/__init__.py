@@ -7,6 +7,7 @@ from typing import cast
 from weakref import WeakKeyDictionary
 
 from ..types import Baseline, Observation, Signal
+from . import prompt_cache, rehearsal
 from .bill import template, token_count
 from .bill.template import opening_request
 from .model import lists, precision, questions, reasoning, work
@@ -37,6 +38,8 @@ PROBES = (
     _entry(lists.PROBE),
     _entry(token_count.PROBE),
     _entry(template.PROBE),
+    _entry(rehearsal.PROBE),
+    _entry(prompt_cache.PROBE),
     _entry(system_prompt.PROBE),
     _entry(tools.PROBE),
     _entry(reasoning.PROBE),

@@ -98,6 +98,8 @@ class Setup:
     """The protocol, once the run has found it."""
     effort: str | None = None
     """The effort that the buyer's own client asks for, if that is known."""
+    added_prompt: int = 0
+    """The tokens that the sender adds to every request, as the buyer's client does."""
     only: Sequence[str] | None = None
     """The probes that the user named."""
     seed: int | None = None
@@ -258,6 +260,8 @@ class Cost:
     """How many requests it usually takes, if that is not its first batch."""
     usual_output: int = 32
     """The tokens that a reply usually takes, where its cap leaves twice as many."""
+    cached: float = 0.0
+    """The share of its input that a working prompt cache holds."""
     to_confirm: int = 0
     """Further requests without which it could raise no alarm."""
     extra_input: Callable[[Setup], int] = lambda setup: 0
@@ -301,6 +305,3 @@ class Probe(Generic[Reading]):
     section: Section | None = None
     watch: Callable[[Request, Reply], Answer] | None = None
     """Sees every reply of a run, whoever asked. What it gives is kept in `Observation.noted`."""
-
-    def usual_requests(self, setup: Setup) -> int:
-        return self.cost.usual(setup) if self.cost.usual else len(next(self.plan(setup, ()), ()))

@@ -18,8 +18,8 @@ from .page import Line, Status
 
 _POOR_SERVICE = 0.1
 """The share of requests that may fail or need a retry. It never bears on the verdict."""
-_REFUSALS = (None, "rejected", "filtered")
-"""Some requests are meant to be refused, and a filter is no outage."""
+_REFUSALS = (None, "rejected", "filtered", "budget")
+"""Some requests are meant to be refused, a filter is no outage, and the budget is ours."""
 _NOTHING = Text("", "")
 
 

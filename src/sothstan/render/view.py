@@ -14,6 +14,7 @@ from ..storage.report import Sealed
 from ..text import Lang, Text
 from ..types import Baseline, Finding, Json, Observation
 from ..verdict import Verdict
+from ..verdict.lines import Lines
 from . import WRITERS, render
 from .check import report_page
 from .page import Page
@@ -74,6 +75,10 @@ class ReportView(View):
     @property
     def identity(self) -> ListEvidence | None:
         return self.sealed.report.identity
+
+    @property
+    def lines(self) -> Lines:
+        return self.sealed.report.lines
 
     @property
     def observations(self) -> Sequence[Observation]:

@@ -1,79 +1,127 @@
-"""The other probes' requests, dealt out between the rounds that test identity."""
+"""The other probes' requests, sent beside the rounds that test identity.
+
+Identity is paid for first: a probe starts only if the budget can still bear all of it, and the
+rounds that the identity test has reserved.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ..http import Spend
 from ..identity.interface import Beside, Round
 from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
 from ..types import Request, Skip
-from .selection import TOO_FEW_REQUESTS, Probes, in_phase, skipping
-from .session import Session
+from .selection import OVER_BUDGET, Probes, in_phase, skipping
+from .session import Batch, Session
 
-_BESIDE_A_ROUND = 16
+_BESIDE_A_ROUND = 24
+_FIRST = (Phase.COUNTS, Phase.SIDE, Phase.AGENT_CONTEXT)
+_BEFORE_THE_LAST_ROUND = (_FIRST, (Phase.CONFIRM,))
 
 
 class Backlog:
     def __init__(
-        self, session: Session, probes: Probes, setup: Setup, planned: Mapping[str, int]
+        self,
+        session: Session,
+        probes: Probes,
+        setup: Setup,
+        planned: Callable[[str], int],
+        likely: Callable[[str, int], Spend],
     ) -> None:
-        self._session, self._setup, self._planned = session, setup, planned
-        self._counts = in_phase(probes, Phase.COUNTS)
+        """`planned` gives a probe's usual requests, and `likely` the cost of so many of them."""
+        self._session, self._setup, self._planned, self._likely = session, setup, planned, likely
         self._probes = sorted(probes, key=lambda probe: -probe.schedule.priority)
-        self._plans = {p.name: p.plan(setup, session.seen[p.name]) for p in self._probes}
+        self._plans = {probe.name: session.plan_of(probe, setup) for probe in self._probes}
         self._next: dict[str, list[Request]] = {}
+        self._sent: dict[str, Batch] = {}
 
-    def _waiting(self) -> list[tuple[Probe[object], list[Request]]]:
-        for probe in self._probes:
-            if probe.name not in self._next:
+    def _waiting(self, *phases: Phase) -> list[tuple[Probe[object], list[Request]]]:
+        """The next batch of each probe whose last has ended."""
+        waiting = []
+        for probe in in_phase(self._probes, *phases):
+            if probe.name not in self._next and not self._is_under_way(probe):
                 self._next[probe.name] = self._session.next_batch(self._plans[probe.name])
-        return [(probe, self._next[probe.name]) for probe in self._probes if self._next[probe.name]]
+            if self._next.get(probe.name):
+                waiting.append((probe, self._next[probe.name]))
+        return waiting
+
+    def _is_under_way(self, probe: Probe[object]) -> bool:
+        return probe.name in self._sent and not self._sent[probe.name].done
 
     def __bool__(self) -> bool:
-        return bool(self._waiting())
+        return any(map(self._is_under_way, self._probes)) or bool(self._waiting(*_FIRST))
 
-    def _take(self, kept_back: int, enough: float) -> list[Request]:
-        """Whole batches, by priority. A probe starts only if it could also finish and confirm."""
-        room = self._session.client.budget.requests_left - kept_back
-        taken: list[Request] = []
-        for probe, batch in self._waiting():
-            started = self._session.seen[probe.name]
-            whole = len(batch) if started else max(len(batch), self._planned[probe.name])
-            if len(taken) < enough and whole + (0 if started else probe.cost.to_confirm) <= room:
-                taken += self._next.pop(probe.name)
-                room -= whole
+    def _promised(self, reserved: int) -> list[Spend]:
+        """What is not charged yet, but must stay affordable."""
+        likely, queued = self._likely, [each.waiting for each in self._session.batches]
+        promised = [likely(each[0].id.probe, len(each)) for each in queued if each]
+        for name in self._sent:
+            rest = self._planned(name) - len(self._session.seen[name])
+            rest -= 0 if self._sent[name].done else len(self._sent[name].requests)
+            ended = self._next.get(name) == []
+            promised += [likely(name, rest)] if rest > 0 and not ended else []
+        identity = self._setup.identity.probe
+        return [*promised, *([likely(identity, reserved)] if identity and reserved else [])]
+
+    def _start(self, phases: Sequence[Phase], reserved: int, most: float) -> int:
+        """Whole batches, by priority, until about `most` requests have gone. Returns how many."""
+        taken = 0
+        for probe, batch in self._waiting(*phases) if most > 0 else ():
+            name, seen = probe.name, len(self._session.seen[probe.name])
+            count = max(len(batch), self._planned(name)) + probe.cost.to_confirm
+            if name in self._sent:  # the rest of its usual requests is promised already
+                count = max(0, len(batch) - max(0, self._planned(name) - seen))
+            wanted = self._likely(name, count), *self._promised(reserved)
+            if taken < most and not self._session.client.budget.passed_by(*wanted):
+                self._sent[name] = self._session.submit(self._next.pop(name))
+                taken += len(batch)
         return taken
 
-    def send_with(self, identity: Round) -> None:
-        """Send a round of the identity test, with as many of these as it allows."""
-        session, (requests, beside, reserved) = self._session, identity
-        if beside is Beside.ALL:
-            return self.clear(reserved, requests)
-        others: list[Request] = []
-        if beside is Beside.SOME:
-            others = self._take(len(requests) + reserved, _BESIDE_A_ROUND)
-        elif beside is Beside.COUNTS:
-            briefly = replace(self._setup, brief=True)
-            plans = (probe.plan(briefly, session.seen[probe.name]) for probe in self._counts)
-            others = [request for plan in plans for request in session.next_batch(plan)]
-        session.send(requests + others)
+    def _start_counts(self) -> None:
+        briefly = replace(self._setup, brief=True)
+        for probe in in_phase(self._probes, Phase.COUNTS):
+            if probe.name not in self._sent:
+                requests = self._session.next_batch(self._session.plan_of(probe, briefly))
+                self._next.pop(probe.name, None)
+                self._plans[probe.name] = self._session.plan_of(probe, self._setup)
+                self._sent[probe.name] = self._session.submit(requests)
 
-    def clear(self, kept_back: int = 0, beside: Sequence[Request] = ()) -> None:
-        """Send all that leaves `kept_back` requests, the first of them `beside` some others."""
-        if beside:
-            self._session.send([*beside, *self._take(len(beside) + kept_back, math.inf)])
-        while requests := self._take(kept_back, math.inf):
-            self._session.send(requests)
+    def send_with(self, identity: Round) -> None:
+        """Send a round of the identity test, with as many of these as it allows. A round with no
+        requests of its own waits for those."""
+        requests, beside, reserved = identity
+        batch = self._session.submit(requests)
+        if beside is Beside.ALL:
+            return self._drain(_BEFORE_THE_LAST_ROUND, reserved)
+        if beside is Beside.COUNTS:
+            self._start_counts()
+        allowed = _BESIDE_A_ROUND if beside is Beside.SOME else 0
+        while not batch.done or (self._session.batches and not requests):
+            allowed -= self._start(_FIRST, reserved, allowed)
+            self._session.step()
+
+    def _drain(self, stages: Sequence[Sequence[Phase]], reserved: int) -> None:
+        """A stage starts once the probes of those before it have ended, or cannot be afforded."""
+        while True:
+            for phases in stages:
+                self._start(phases, reserved, math.inf)
+                if any(self._is_under_way(probe) for probe in in_phase(self._probes, *phases)):
+                    break
+            if not self._session.batches:
+                return
+            self._session.step()
 
     def keep_only(self, wanted: Callable[[Probe[object]], bool], why: Text) -> list[Skip]:
         """Send no more of the others, and give the skip of those that had not started."""
         others = [probe for probe in self._probes if not wanted(probe)]
         self._probes = [probe for probe in self._probes if wanted(probe)]
-        return skipping((probe for probe in others if not self._session.seen[probe.name]), why)
+        return skipping((probe for probe in others if probe.name not in self._sent), why)
 
-    def crowded_out(self) -> list[Skip]:
-        """Retries and further rounds may have eaten into the other probes' requests."""
-        return self.keep_only(lambda probe: not self._next[probe.name], TOO_FEW_REQUESTS)
+    def finish(self) -> list[Skip]:
+        """Send all that the budget allows, and give the skip of the probes that it left out."""
+        self._drain((*_BEFORE_THE_LAST_ROUND, (Phase.LONG,)), 0)
+        return self.keep_only(lambda probe: not self._next.get(probe.name), OVER_BUDGET)

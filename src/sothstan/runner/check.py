@@ -16,14 +16,14 @@ from ..probes import BY_NAME, opening_request, signals_of
 from ..probes.gateway_text import GatewayText
 from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
-from ..types import Skip
+from ..types import Skip, VerdictLabel
 from .backlog import Backlog
 from .identity_tests import has_reference, identity_test_for, naming_test
 from .job import Job, setup_for
 from .opening import open_endpoint
 from .options import Options, check_name, check_range
 from .results import Result, judge
-from .selection import TOO_FEW_REQUESTS, Probes, in_phase
+from .selection import OVER_BUDGET, Probes, in_phase
 from .sifter import Sifter
 
 SAMPLES_WITH_CHEAPER = 22
@@ -115,14 +115,14 @@ class Check(Job):
             )
 
         while self._side and not self._records and others() + test.least_requests(budget) > budget:
-            self.drop([min(reversed(self._side), key=worth)], TOO_FEW_REQUESTS)
+            self.drop([min(reversed(self._side), key=worth)], OVER_BUDGET)
         self.plan[test.probe] = test.plan(budget, others())
         self.skipped += map(Skip, test.warnings())
 
     def _state(self, test: IdentityTest) -> RunState:
         seen = self.session.seen[test.probe or ""]
         return RunState(
-            self.options.rng,
+            self.session.new_rng(),
             seen,
             self.options.stream,
             self.setup.brief,
@@ -157,38 +157,57 @@ class Check(Job):
 
     def _work(self) -> None:
         self.open(self.test.shape)
-        session, late = self.session, [in_phase(self._side, p) for p in (Phase.CONFIRM, Phase.LONG)]
-        early = [probe for probe in self._side if not any(probe in each for each in late)]
-        backlog, *_ = backlogs = [
-            Backlog(session, each, self.setup, self.plan) for each in (early, *late)
-        ]
+        session = self.session
+        backlog = Backlog(session, self._side, self.setup, self.plan.__getitem__, self.likely)
         others = sum(self.plan[probe.name] for probe in self._side)
+
+        def sent() -> int:
+            return len(session.observations) + sum(len(b.requests) for b in session.batches)
+
         state = replace(
             self._state(self.test),
-            requests_left=lambda: self.budget.requests_left,
-            others_unsent=lambda: others - len(session.observations),
+            requests_left=lambda: (
+                self.budget.requests_left - sum(len(b.waiting) for b in session.batches)
+            ),
+            others_unsent=lambda: others - sent(),
             others_wait=backlog.__bool__,
         )
         for each in self.test.rounds(state) if self._asks else ():
             backlog.send_with(each)
         if self.options.probes is None and self.test.plain_swap(session.observations):
             backlog.send_with(Round([], Beside.COUNTS))
-            for waiting in backlogs:
-                self.skipped += waiting.keep_only(lambda probe: probe.schedule.after_swap, _DECIDED)
-        for waiting in backlogs:
-            waiting.clear()
-            self.skipped += waiting.crowded_out()
+            self.skipped += backlog.keep_only(lambda probe: probe.schedule.after_swap, _DECIDED)
+        self.skipped += backlog.finish()
+
+    def _judged(self) -> Result:
+        return judge(self.evidence(), self.test, self.options.embed_baselines)
+
+    def _decided_before(self, error: ApiError) -> Result | None:
+        """What was paid for stands, if it had already shown a swap, a mix or an alarm."""
+        (en, zh), before = error.text, list(self.skipped)
+        self.skipped.append(Skip(Text(f"The run ended early: {en}", f"检测提前结束：{zh}")))
+        result = self._judged()
+        verdict = result.sealed.report.verdict
+        if verdict and (verdict.label is VerdictLabel.MISMATCH or verdict.alarms):
+            return result
+        self.skipped = before
+        return None
 
     def run(self) -> Result:
-        embed = self.options.embed_baselines
-        result = judge(self.gather(self._record if self._records else self._work), self.test, embed)
+        try:
+            self.gather(self._record if self._records else self._work)
+        except ApiError as error:
+            if result := self._decided_before(error):
+                return result
+            raise
+        result = self._judged()
         verdict = result.sealed.report.verdict
         if not (second := verdict and self.test.second_opinion(verdict)):
             return result
         self.skipped = [skip for skip in self.skipped if skip.probes != (second.probe,)]
         with suppress(ApiError):  # the first verdict stands
             self.gather(lambda: self._ask_aside(second))
-        return judge(self.evidence(), self.test, embed)
+        return self._judged()
 
 
 def probe_job(url: str, model: str, options: Options, cheaper: Sequence[str] = ()) -> Check:

@@ -34,6 +34,8 @@ _SAMPLES_A_ROUND = 2
 
 
 class Collect(Job):
+    limits_cost = False
+
     def __init__(self, url: str, model: str, options: Options, family: str = "") -> None:
         samples = options.samples or DEPTHS[options.depth].collect_samples
         check_range("samples", samples, MIN_SAMPLES, 400)

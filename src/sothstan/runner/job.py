@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+import math
+import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
 
 from ..catalog.prices import Price, list_price, most_cost, price_for
 from ..errors import ApiError, BudgetExceeded, SothstanError
 from ..http import ApiClient, Budget, Spend
 from ..http.budget import Ceiling
-from ..probes import opening_request, signals_of
-from ..probes.probe import Setup
+from ..probes import BY_NAME, opening_request, signals_of
+from ..probes.probe import Phase, Setup
 from ..storage.records import now
 from ..storage.report import Sealed, seal_report, with_baselines
 from ..text import Text
-from ..types import Run, Shape, Skip
+from ..types import Request, Run, Shape, Skip, Usage
 from ..verdict.report import BudgetRecord, Evidence, Failure, Report
+from .forecast import Typical, typical, usual_requests
 from .opening import open_endpoint
 from .options import Options, check_name
 from .selection import Probes, select, skipping
 from .session import Session, new_client, notice_error
 
+_TIMES_THE_USUAL, _LEAST_LIMIT = 4, 2.0
+"""The default limit on money is the larger of these: a multiple of the usual cost, and a sum."""
+_WORTH_TELLING = 2
 _AFTER_A_NOTICE = 4
 """The further tries of an opening request that gets a notice."""
 
@@ -47,6 +55,8 @@ def setup_for(model: str, options: Options) -> Setup:
 
 class Job:
     kind = "check"
+    limits_cost = True
+    """Whether money has a limit that the user did not set."""
 
     def __init__(
         self, url: str, model: str, options: Options, setup: Setup, peers: Sequence[str] = ()
@@ -56,8 +66,15 @@ class Job:
         self.setup = setup
         options.refuse_key("--model", model)
         self.model = check_name("--model", model)
+        self._first_batches: dict[str, list[Request]] = {}
+        self._typicals: dict[str, Typical] = {}
         self.probes, self.skipped = select(setup, options.depth)
-        self.plan = Counter({probe.name: probe.usual_requests(setup) for probe in self.probes})
+        self.plan = Counter(
+            {
+                p.name: p.cost.usual(setup) if p.cost.usual else len(self._first_batch(p.name))
+                for p in self.probes
+            }
+        )
         """The requests that each probe means to send, if none fails and nothing stops it early."""
         extra = Spend(
             prompt_tokens=sum(probe.cost.extra_input(setup) for probe in self.probes),
@@ -66,15 +83,18 @@ class Job:
         default = Spend.default_for(options.max_requests or self._default_requests()).plus(extra)
         read, written = options.max_prompt_tokens, options.max_output_tokens
         self.budget = Budget(
-            Spend(default.requests, read or default.prompt_tokens, written or default.output_tokens)
+            Spend(
+                default.requests, read or default.prompt_tokens, written or default.output_tokens
+            ),
+            cautious=bool(read or written or options.max_cost or not self.limits_cost),
         )
         alias = check_name("--request-model", options.request_model or self.model)
         self.client = new_client(url, alias, options, self.budget, self.model)
         own = [name for name in (self.model, alias) if list_price(name)] or [self.model]
         self.price = price_for([*own, *peers], options.price)
-        self.most_cost: float | None = None
-        if options.max_cost is not None:
-            self._limit_cost(most_cost(options.max_cost, self.price))
+        typed = options.max_cost
+        self._given_cost = None if typed is None else most_cost(typed, self.price)
+        self._money: Ceiling | None = None
         self.on_notice: Callable[[Text], None] | None = None
         """Called, from any thread, with what explains a wait or a change of plan."""
         self.client.on_notice = self.tell
@@ -83,10 +103,70 @@ class Job:
         self.peer_url: str | None = None
         self.date = options.date or now()
 
-    def _limit_cost(self, most: float) -> None:
-        price = self.price or Price()
-        self.most_cost = most
-        self.budget.ceilings.append(Ceiling("--max-cost", most, lambda spend: spend.cost(price)))
+    def _first_batch(self, name: str) -> list[Request]:
+        """Drawn apart, so that the run's own draws stay as they are."""
+        if name not in self._first_batches:
+            spare = replace(self.setup, rng=random.Random(0))
+            self._first_batches[name] = next(BY_NAME[name].plan(spare, ()), [])
+        return self._first_batches[name]
+
+    def _typical(self, name: str) -> Typical:
+        if name not in self._typicals:
+            self._typicals[name] = typical(BY_NAME[name], self.setup, self._first_batch(name))
+        return self._typicals[name]
+
+    def usual_parts(self) -> list[tuple[float, Usage]]:
+        """For each probe, the requests and tokens that an honest endpoint usually takes."""
+        parts = []
+        for name, count in usual_requests(self.setup, self.plan).items():
+            each, probe = self._typical(name), BY_NAME[name]
+            if probe.schedule.phase is Phase.LONG and count:  # its later requests are far longer
+                each = each._replace(read=probe.cost.extra_input(self.setup) / 4 / count)
+            parts.append((count, each.usage(count)))
+        return parts
+
+    def usual_cost(self) -> float:
+        price = self.price
+        return sum(price.cost(usage, n) for n, usage in self.usual_parts() if n) if price else 0.0
+
+    @cached_property
+    def most_cost(self) -> float | None:
+        """The user's limit or else the default, once the plan is settled."""
+        if self._given_cost is not None or not (self.price and self.limits_cost):
+            return self._given_cost
+        return round(max(_LEAST_LIMIT, _TIMES_THE_USUAL * self.usual_cost()), 2)
+
+    def likely(self, name: str, count: int) -> Spend:
+        """What so many of a probe's requests will cost: as its own replies have, or else as
+        forecast, with whatever the opening request showed this endpoint to add."""
+        each = self._typical(name)
+        read, written = each.read * (1 - each.cached), each.written
+        own = [o for o in self.session.seen[name] if o.input_tokens and o.output_tokens]
+        if own:
+            read = fmean((o.input_tokens or 0) - (o.cache_reads or 0) for o in own)
+            written = fmean(o.output_tokens or 0 for o in own)
+        elif opening := next(iter(self.session.observations), None):
+            read += max(0, (opening.input_tokens or 0) - (opening.sent or 0))
+            written += opening.thinking_tokens or 0
+        return Spend(count, round(count * read), round(count * written))
+
+    def _watch_the_forecast(self) -> None:
+        """Say so, once, when the replies show that the whole run takes over twice its forecast."""
+        price = self.price or Price(1, 5)  # with none known, tokens count as they usually cost
+        counts = usual_requests(self.setup, self.plan).items()
+        forecast = sum(price.cost(self._typical(name).usage(n), n) for name, n in counts if n)
+        now = sum(self.likely(name, round(n)).cost(price) for name, n in counts)
+        if now > _WORTH_TELLING * forecast > 0:
+            self.session.on_batch = None
+            times = f"{now / forecast:.0f}"
+            text = Text(
+                f"This endpoint's replies cost about {times} times what was forecast: the model "
+                "thinks at length, or a prompt is added. The budget still holds.",
+                f"这个接口的实际消耗约为预估的 {times} 倍：模型思考很多，或者带有附加的提示词。"
+                "预算上限仍然有效。",
+            )
+            self.tell(text)
+            self.skipped.append(Skip(text))
 
     def _default_requests(self) -> int:
         """The budget of requests, unless the user sets one."""
@@ -113,6 +193,9 @@ class Job:
         return peer
 
     def open(self, wanted: Shape | None = None) -> None:
+        if self.price:
+            self._money = Ceiling.on_money(self.most_cost or math.inf, self.price)
+            self.budget.ceilings.append(self._money)
         request, recording = opening_request(self.setup), self.setup.collecting
         sifted = self.session.sifted
         opening = sifted(open_endpoint(self.client, request, self.options, wanted, recording))
@@ -131,6 +214,7 @@ class Job:
         )
         if self.session.on_observation:
             self.session.on_observation(opening, 0)
+        self.session.on_batch = self._watch_the_forecast
         if shortfall := self.shortfall(self.plan.total() - 1):
             self.tell(shortfall)
             self.skipped.append(Skip(shortfall))
@@ -174,7 +258,13 @@ class Job:
     @property
     def spending(self) -> BudgetRecord:
         budget = self.budget
-        return BudgetRecord(*budget.used, *budget.limit, failed=budget.failed, price=self.price)
+        return BudgetRecord(
+            *budget.used,
+            *budget.limit,
+            failed=budget.failed,
+            price=self.price,
+            spent=budget.of_replies[self._money] if self._money else None,
+        )
 
     def evidence(self) -> Evidence:
         shown = self.client.redact.answer

@@ -10,7 +10,7 @@ from ..text import Text
 from ..types import Baseline, Skip
 
 Probes = Sequence[Probe[object]]
-TOO_FEW_REQUESTS = Text("too few requests allowed", "请求预算不够")
+OVER_BUDGET = Text("the budget was too small", "预算不够")
 
 
 def skipping(probes: Iterable[Probe[object]], why: Text) -> list[Skip]:

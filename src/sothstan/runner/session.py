@@ -1,11 +1,15 @@
-"""Sending batches of requests to one endpoint, and noticing when it has stopped working."""
+"""Sending batches of requests side by side, and noticing when the endpoint has stopped working."""
 
 from __future__ import annotations
 
 import hashlib
+import itertools
+import random
 import threading
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ..errors import ApiError, BudgetExceeded
 from ..http import ApiClient, Budget
@@ -17,7 +21,7 @@ from ..types import Noted, Observation, Reply, Request, RequestId
 from ..wire.faults import ADVICE
 from ..wire.quirks import MAX_HEADROOM, with_more_room
 from .options import Options
-from .pool import as_finished
+from .pool import Workers
 from .sifter import Sifter
 
 _FAILURES_IN_A_ROW = 6
@@ -73,20 +77,38 @@ def notice_error(notice: Observation) -> ApiError:
     return ApiError(Text(f'{en} ("{said}")', f"{zh}（“{said}”）"), "notice", notice.status, said)
 
 
+@dataclass(eq=False)
+class Batch:
+    """Requests that a plan gave together. They join the observations when the last has ended."""
+
+    requests: Sequence[Request]
+    waiting: deque[Request]
+    under_way: int = 0
+    arrived: dict[RequestId, Observation] = field(default_factory=dict)
+    halted: bool = False
+    """A filter has refused one whose refusal stops the others like it."""
+
+    @property
+    def done(self) -> bool:
+        return not (self.waiting or self.under_way)
+
+
 class Session:
     def __init__(self, client: ApiClient, options: Options) -> None:
         self.client = client
         """The endpoint under test. A request whose id names a peer goes to that of `peers`."""
         self.peers: list[ApiClient] = []
         self.observations: list[Observation] = []
-        """In the order of planning, which never depends on how fast a reply came."""
+        """Batch by batch as each ends, and within a batch in the order of planning."""
         self.seen: defaultdict[str, list[Observation]] = defaultdict(list)
         """The same by probe. Plans watch these lists grow."""
         self.on_observation: Callable[[Observation, int], None] | None = None
-        """Called as each arrives, with the place that it will have in `observations`, and again
-        if it is later read in another way."""
+        """Called as each arrives, with its place in the order of planning, and again if it is
+        later read in another way."""
         self.recalled: dict[RequestId, Observation] = {}
         """What an interrupted run has paid for. Each stands in for sending its request."""
+        self.on_batch: Callable[[], None] | None = None
+        """Called after each batch has joined the observations."""
         self.on_progress = options.progress
         self._options = options
         self._failures: dict[ApiClient, int] = {}
@@ -95,6 +117,14 @@ class Session:
         self._unsifted: dict[RequestId, Observation] = {}
         self._known = self.sifter.known
         self._notices: Counter[int | None] = Counter()
+        self.batches: list[Batch] = []
+        """Those that have not ended, oldest first."""
+        self._workers: Workers[Batch] = Workers()
+        self._one_at_a_time = threading.Lock()
+        self._order = self.new_rng()
+        self._places: dict[RequestId, int] = {}
+        self._place = itertools.count(1)
+        self._kept: set[RequestId] = set()
         self._listen_to(client)
 
     def _listen_to(self, client: ApiClient) -> None:
@@ -127,7 +157,7 @@ class Session:
                     own = self.seen[old.id.probe]
                     self.observations[at] = own[own.index(old)] = new
                     if self.on_observation:
-                        self.on_observation(new, at)
+                        self.on_observation(new, self._places.get(new.id, 0))
 
     def _count_notice(self, observation: Observation) -> None:
         side = observation.id.peer
@@ -140,6 +170,7 @@ class Session:
 
     def keep(self, observations: Iterable[Observation]) -> None:
         for observation in observations:
+            self._kept.add(observation.id)
             self.observations.append(observation)
             self.seen[observation.id.probe].append(observation)
 
@@ -187,52 +218,101 @@ class Session:
         self._count_notice(observation)
         return observation
 
-    def send(self, requests: Sequence[Request]) -> None:
-        """Send in a shuffled order, the slow ones first so that the others fill the time they
-        take. Whatever arrived is kept, even if the batch then fails."""
-        shuffled = self._options.rng.sample(requests, len(requests))
+    def _run(self, batch: Batch, request: Request) -> None:
+        """In a worker. Each is handed on before another is sent, so a kill finds it on disk."""
+        observation = self._observe(request)
+        with self._one_at_a_time:
+            batch.arrived[request.id] = observation
+            refused = observation.fault == "filtered" or observation.finish == "filter"
+            batch.halted |= request.halts_on_filter and refused
+            if self.on_observation:
+                self.on_observation(observation, self._places[request.id])
+
+    def submit(self, requests: Sequence[Request]) -> Batch:
+        """Queue requests, in a shuffled order with the slow ones first. `step` sends them."""
+        shuffled = self._order.sample(requests, len(requests))
         shuffled.sort(key=lambda request: request.longest is None)
-        places = {request.id: n for n, request in enumerate(requests, len(self.observations))}
-        arrived: dict[RequestId, Observation] = {}
-        one_at_a_time, refused = threading.Lock(), threading.Event()
+        for request in requests:
+            self._places[request.id] = next(self._place)
+        batch = Batch(requests, deque(shuffled))
+        self.batches += [batch] if requests else []
+        return batch
 
-        def observe(request: Request) -> None:
-            """Each is handed on before its thread sends another, so a kill finds it on disk."""
-            if request.halts_on_filter and refused.is_set():
+    def _start_more(self) -> None:
+        """A batch with the fewest under way goes next, so that a conversation, whose every turn
+        waits for the last, is not held up behind a batch of many. Among those the order is random,
+        so a relay cannot tell from it which requests test identity."""
+        while self._workers.busy < self._options.concurrency:
+            if not (ready := [each for each in self.batches if each.waiting]):
                 return
-            observation = self._observe(request)
-            if request.halts_on_filter and (
-                observation.fault == "filtered" or observation.finish == "filter"
-            ):
-                refused.set()
-            with one_at_a_time:
-                arrived[request.id] = observation
-                if self.on_observation:
-                    self.on_observation(observation, places[request.id])
+            fewest = min(each.under_way for each in ready)
+            weights = [len(each.waiting) * (each.under_way == fewest) for each in ready]
+            (batch,) = self._order.choices(ready, weights)
+            request = batch.waiting.popleft()
+            batch.under_way += 1
+            self._workers.start(batch, partial(self._run, batch, request))
 
+    def _close(self, batch: Batch) -> None:
+        batch.waiting.clear()
+        self.batches.remove(batch)
+        batch.under_way = 0
+        self.keep(batch.arrived[r.id] for r in batch.requests if r.id in batch.arrived)
+        self._sift_again()
+
+    def step(self) -> None:
+        """Send what there is room for, and take in the next reply. If that raises, what is under
+        way is still waited for and kept, since it has been paid for."""
         try:
-            finished = as_finished(observe, shuffled, self._options.concurrency)
-            for done, _ in enumerate(finished, len(self.observations) + 1):
-                if self.on_progress:
-                    self.on_progress(done)
-        except KeyboardInterrupt:
-            for client in (self.client, *self.peers):
+            self._start_more()
+            batch, error = self._workers.next_finished()
+            batch.under_way -= 1
+            while error and self._workers.busy:
+                self._workers.next_finished()
+            if error:
+                raise error
+        except BaseException as stopped:
+            for client in (
+                (self.client, *self.peers) if isinstance(stopped, KeyboardInterrupt) else ()
+            ):
                 client.close()
+            for each in list(self.batches):
+                self._close(each)
             raise
-        finally:
-            self.keep(arrived[request.id] for request in requests if request.id in arrived)
-            self._sift_again()
+        if batch.halted:
+            batch.waiting = deque(each for each in batch.waiting if not each.halts_on_filter)
+        if batch.done:
+            self._close(batch)
+            if self.on_batch:
+                self.on_batch()
+        if self.on_progress:
+            self.on_progress(len(self.observations) + sum(len(b.arrived) for b in self.batches))
+
+    def send(self, requests: Sequence[Request]) -> None:
+        batch = self.submit(requests)
+        while not batch.done:
+            self.step()
 
     def next_batch(self, plan: Plan) -> list[Request]:
-        done = {observation.id for observation in self.observations}
-        batches = ([request for request in batch if request.id not in done] for batch in plan)
+        batches = ([request for request in batch if request.id not in self._kept] for batch in plan)
         return next(filter(None, batches), [])
+
+    def plan_of(self, probe: Probe[object], setup: Setup) -> Plan:
+        """Each plan draws from a generator of its own, so the replies' timing changes no prompt."""
+        return probe.plan(replace(setup, rng=self.new_rng()), self.seen[probe.name])
+
+    def new_rng(self) -> random.Random:
+        return random.Random(self._options.rng.getrandbits(128))
 
     def run_probes(self, probes: Iterable[Probe[object]], setup: Setup) -> None:
         """Send the probes' batches side by side, until every plan is at its end."""
-        plans = [probe.plan(setup, self.seen[probe.name]) for probe in probes]
-        while requests := [request for plan in plans for request in self.next_batch(plan)]:
-            self.send(requests)
+        sent: dict[Plan, Batch | None] = {self.plan_of(probe, setup): None for probe in probes}
+        while True:
+            for plan, batch in list(sent.items()):
+                if batch is None or batch.done:
+                    sent[plan] = self.submit(self.next_batch(plan))
+            if not self.batches:
+                return
+            self.step()
 
     def raise_if_failing(self) -> None:
         """A run whose budget went on failures, or that ends out of credit, was not a test."""

@@ -163,11 +163,6 @@ def write_text(path: PathLike, text: str | Iterable[str]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def append_line(path: Path, line: str) -> None:
-    with reporting(path, writing=True), open(path, "ab") as file:
-        file.write(line.encode() + b"\n")
-
-
 def whole_lines(path: PathLike, limit: int = MAX_BYTES) -> list[bytes]:
     """A kill can tear only the last line, which then has no line break."""
     return read_bytes(path, limit).split(b"\n")[:-1]

@@ -241,10 +241,6 @@ class BaselinePool(NamedTuple):
         chosen = bool(registry or given or ignore_rival)
         return cls(load_registry(registry, tell), given, ignore_rival, include_demo, chosen)
 
-    def with_references(self, path: files.PathLike | None, none: bool) -> BaselinePool:
-        own = None if path is None else load_references(path)
-        return self._replace(references=own, no_references=none)
-
     def choose(
         self, model: str, one_of_many: bool = False
     ) -> tuple[list[Baseline], list[Baseline]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._version import __version__
 from ..catalog.prices import Price
 from ..errors import FileError, SothstanError
-from ..types import SCHEMA_VERSION, Baseline, Json, Run, Shape, Skip
+from ..types import SCHEMA_VERSION, Area, Baseline, Json, Run, Shape, Skip
 from ..verdict.report import BaselineUsed, BudgetRecord, Evidence, Failure, Report
 from . import baseline as baselines
 from . import chain, files
@@ -70,10 +70,11 @@ def _skip_from_json(record: Json) -> Skip:
 def _budget_to_json(budget: BudgetRecord) -> Json:
     price = budget.price
     return {
-        **budget._asdict(),
+        **dict(zip(BudgetRecord._fields[:6], budget, strict=False)),
         "failed": dict(zip(_SPENT, budget.failed, strict=True)),
         "price": price and asdict(price),
-        "cost": price and round(budget.cost(*budget.answered), 8),
+        "cost": price
+        and round(budget.cost(*budget.answered) if budget.spent is None else budget.spent, 8),
     }
 
 
@@ -81,7 +82,19 @@ def _budget_from_json(record: Json) -> BudgetRecord:
     failed, price = record.get("failed", {}), record.get("price")
     requests, read, written = (failed.get(name, 0) for name in _SPENT)
     spending = BudgetRecord(*(record[name] for name in BudgetRecord._fields[:6]))
-    return spending._replace(failed=(requests, read, written), price=price and Price(**price))
+    return spending._replace(
+        failed=(requests, read, written), price=price and Price(**price), spent=record.get("cost")
+    )
+
+
+def _lines_to_json(report: Report) -> Json:
+    lines: Json = {
+        name: {"status": line.status.value, "not_checked": list(line.not_checked)}
+        for name, line in report.lines.items()
+    }
+    if lines:
+        lines[Area.SERVICE.value] |= report.service._asdict()
+    return lines
 
 
 def seal_report(report: Report) -> Sealed:
@@ -100,6 +113,7 @@ def seal_report(report: Report) -> Sealed:
                 "shape": run.shape and asdict(run.shape),
                 "peers": list(run.peers),
                 "peer_url": evidence.peer_url,
+                "via": run.via,
             },
             "depth": evidence.depth,
             "requests_covered": report.requests_covered,
@@ -108,6 +122,7 @@ def seal_report(report: Report) -> Sealed:
             **verdict_to_json(report.verdict),
             "identity": report.identity and identity_to_json(report.identity),
             "comparison": report.comparison and comparison_to_json(report.comparison),
+            "lines": _lines_to_json(report),
             "findings": findings,
             "hard_events": [finding for finding in findings if finding["severity"] == "alarm"],
             "skipped": [_skip_to_json(skip) for skip in run.skipped],
@@ -130,6 +145,7 @@ def _evidence_from_json(document: Json, name: object) -> Evidence:
         shape=target["shape"] and Shape(**target["shape"]),
         peers=tuple(target["peers"]),
         skipped=tuple(map(_skip_from_json, document["skipped"])),
+        via=target.get("via"),
     )
     return Evidence(
         kind=document["kind"],

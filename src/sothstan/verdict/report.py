@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..catalog.prices import Price
@@ -14,6 +15,7 @@ from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text
 from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, Usage, VerdictLabel
+from .lines import Lines, Service, lines_of, service_of
 
 _PUBLISHED = sorted(Threshold.published.values(), key=lambda threshold: threshold.name)
 """All of them: by now every probe and both identity tests have been imported."""
@@ -67,6 +69,8 @@ class BudgetRecord(NamedTuple):
     failed: tuple[int, int, int] = (0, 0, 0)
     """Of the requests and tokens used, those charged for attempts that gave no reply."""
     price: Price | None = None
+    spent: float | None = None
+    """The money for the replies at that price, each priced by its own usage."""
 
     @property
     def answered(self) -> tuple[int, int, int]:
@@ -124,6 +128,14 @@ class Report:
         own = [each for each in self.evidence.observations if each.id.peer is None]
         tests = (BY_NAME[e.id.probe].schedule.phase in IDENTIFYING and bool(e.answer) for e in own)
         return max((place for place, test in enumerate(tests, 1) if test), default=0)
+
+    @cached_property
+    def service(self) -> Service:
+        return service_of(self.evidence.observations)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return lines_of(self)
 
     @property
     def label(self) -> str:

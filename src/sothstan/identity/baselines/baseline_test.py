@@ -29,6 +29,8 @@ from .scored_baseline import match
 
 _RESERVE = 0.06
 """The share of the requests kept back for retries and for probes' second looks."""
+_MOST_BORROWED = 20
+"""Of the other probes' requests, where the answers lean against the claim without deciding."""
 _TOO_FEW = Text("too few usable replies", "可用的回复太少")
 
 
@@ -181,7 +183,7 @@ class BaselineTest(IdentityTest):
             self.depth.excluded_share,
             state.requests_left,
             self._for_history,
-            max(0, state.others_unsent() // 2),
+            max(0, min(state.others_unsent() // 2, _MOST_BORROWED)),
             state.others_wait,
         )
         prompts = {question.id: question.prompt for question in self.variants[0].questions}

@@ -26,6 +26,8 @@ NAME = "limits"
 # Longer than the cap in any tokenizer, yet cheap if the cap is ignored.
 _LAST = 30
 _COUNT = f"Count from 1 to {_LAST}, separated by spaces."
+_NOT_RECORDED = {"session", "cache_marks", "think"}
+"""No baseline sends these, so it cannot show that they are taken."""
 _SHORT = ("Say hello in one word.",)
 
 
@@ -66,7 +68,7 @@ def _judge(parameters: Parameters, case: Case) -> Judgement:
         if not honoured and theirs.get(name, name == "cap")
     }
     if case.same_api:
-        ignored |= case.endpoint.traffic.dropped - case.claimed.traffic.dropped
+        ignored |= case.endpoint.traffic.dropped - case.claimed.traffic.dropped - _NOT_RECORDED
     if case.endpoint.of(Continuations).wanders_unlike(case.claimed.of(Continuations)):
         ignored.add("temperature")
     if not ignored:

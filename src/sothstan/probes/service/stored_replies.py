@@ -81,7 +81,7 @@ def _judge(ours: Repeats, case: Case) -> Judgement:
 
 PROBE = Probe(
     NAME,
-    Text("stored replies", "回复缓存"),
+    Text("replies that are stored and served again", "是否拿旧回复充数"),
     Area.SERVICE,
     _plan,
     _read,
