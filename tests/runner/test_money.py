@@ -14,6 +14,7 @@ from sothstan.errors import UsageError
 from sothstan.identity.references.references import demo
 from sothstan.mock import AQUA, CORAL, CORAL_MINI, Relay, changes, serve
 from sothstan.mock.models import length_asked
+from sothstan.probes import BY_NAME
 
 
 @pytest.mark.parametrize(
@@ -123,16 +124,25 @@ def test_a_limit_near_the_forecast_pays_for_identity_first(share):
 
 def out_of_credit(after, served):
     spent = cheats.refuse(402, "insufficient balance", "insufficient_quota")
-    return Relay(served, cheats.after_requests(after, spent))
+    asked = []
+
+    def after_the_lists(call):
+        ended = len(asked) >= after
+        asked.extend([call] if length_asked(call.prompt) else [])
+        return ended
+
+    return Relay(served, changes.only(after_the_lists, spent))
 
 
 def test_a_swap_that_was_paid_for_outlasts_the_credit():
-    needed = coral(Relay(CORAL_MINI), probes=["lists"]).report["budget"]["requests_used"]
-    result = coral(out_of_credit(needed + 1, CORAL_MINI), concurrency=1)
-    assert (result.exit_code, result.verdict.runner_up) == (2, "coral-mini")
+    needed = coral(Relay(CORAL_MINI)).identity.usable
+    everything = {"probes": list(BY_NAME), "concurrency": 1}  # so that it goes on after the swap
+    result = coral(out_of_credit(needed, CORAL_MINI), **everything)
     assert "The run ended early" in str(result.report["skipped"])
+    assert (result.exit_code, result.verdict.runner_up) == (2, "coral-mini")
+    assert result.lines.cache.status == "not_checked"
     with pytest.raises(sothstan.ApiError, match="credit"):
-        coral(out_of_credit(needed + 1, CORAL), concurrency=1)
+        coral(out_of_credit(needed, CORAL), concurrency=1)
 
 
 def test_the_forecast_prices_the_effort_that_a_reference_asks_for():
