@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from .._version import __version__
-from ..catalog.prices import Price
 from ..errors import FileError, SothstanError
 from ..types import SCHEMA_VERSION, Area, Baseline, Json, Run, Shape, Skip
 from ..verdict.report import BaselineUsed, BudgetRecord, Evidence, Failure, Report
@@ -15,6 +14,7 @@ from . import baseline as baselines
 from . import chain, files
 from .records import observation_from_json, observation_to_json, text_from_json, text_to_json
 from .schema import validate
+from .statement import price_from_json, price_to_json
 from .verdicts import (
     comparison_from_json,
     comparison_to_json,
@@ -72,7 +72,7 @@ def _budget_to_json(budget: BudgetRecord) -> Json:
     return {
         **dict(zip(BudgetRecord._fields[:6], budget, strict=False)),
         "failed": dict(zip(_SPENT, budget.failed, strict=True)),
-        "price": price and asdict(price),
+        "price": price and price_to_json(price),
         "cost": price
         and round(budget.cost(*budget.answered) if budget.spent is None else budget.spent, 8),
     }
@@ -83,7 +83,9 @@ def _budget_from_json(record: Json) -> BudgetRecord:
     requests, read, written = (failed.get(name, 0) for name in _SPENT)
     spending = BudgetRecord(*(record[name] for name in BudgetRecord._fields[:6]))
     return spending._replace(
-        failed=(requests, read, written), price=price and Price(**price), spent=record.get("cost")
+        failed=(requests, read, written),
+        price=price and price_from_json(price),
+        spent=record.get("cost"),
     )
 
 
