@@ -20,6 +20,8 @@ def answer(call: Call) -> str | None:
     context = "\n".join([call.system, *call.turns, *(use.result for use in call.uses)])
     if asked := re.search(r"Repeat this line and nothing else:\n(.*)", prompt):
         return asked[1]
+    if "workspace's code" in prompt:
+        return " ".join(re.findall(r"Workspace code: (\d+)", context)) or "I do not know."
     if "extension?" in prompt:
         return " ".join(re.findall(r"extension, which is (\d+)", context)) or "I do not know."
     if "checksums" in prompt:

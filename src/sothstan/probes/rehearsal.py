@@ -109,6 +109,11 @@ def _judge(session: Rehearsal, case: Case) -> Judgement:
     return Judgement(unchecked=None if session.cold else Text("it got no reply", "没有得到回复"))
 
 
+def _is_read(setup: Setup) -> bool:
+    """The probe of the prompt cache has no other evidence, so naming it brings the session."""
+    return "prompt_cache" in (setup.only or ())
+
+
 def _skip(setup: Setup) -> Text | None:
     return Text("a baseline has no use for it", "基线用不到它") if setup.collecting else None
 
@@ -121,9 +126,10 @@ PROBE = Probe(
     _read,
     _judge,
     records=Records(keys=r"[0-9]|control", bare=lambda key: False),
-    schedule=Schedule(priority=135, skip=_skip),
+    schedule=Schedule(priority=135, demanded=_is_read, skip=_skip),
     cost=Cost(
         usual=lambda setup: FOLLOW_UPS + 2,
+        cached=0.7,
         extra_input=lambda setup: (FOLLOW_UPS + 3) * 2 * prompt_tokens(setup.model),
     ),
 )
