@@ -174,3 +174,25 @@ def test_a_part_of_an_audit_lists_no_target_as_gone(cli, published, part):
     audit = cli("audit", "t.csv", "--previous", "a.json", *part, *QUICK).json
     assert {row["change"] for row in audit["rows"]} == {"same"}
     assert audit["previous"]["gone"] == []
+
+
+def test_a_retest_is_folded_in_and_both_results_are_kept(cli, registry, hosts):
+    served = {"now": Relay(BREEZE)}
+    hosts.write_csv({"good": Relay(AQUA), "disputed": lambda *request: served["now"](*request)})
+    first = cli("audit", "t.csv", "-o", "a.json", *QUICK).json
+    served["now"] = Relay(AQUA)
+    cli("audit", "t.csv", "--only", "disputed", "-o", "b.json", *QUICK)
+    served["now"] = Relay(AQUA, key="another")
+    cli("audit", "t.csv", "--only", "disputed", "-o", "c.json", *QUICK)
+    result = cli("merge", "a.json", "b.json", "c.json", "-o", "m.json", "-o", "m.html")
+    merged = json.loads(Path("m.json").read_text())
+    row = merged["rows"][1]
+    assert (result.code, row["label"]) == (0, "AUTHENTIC")
+    assert [each["label"] for each in row["other_results"]] == ["MISMATCH", "ERROR"]
+    assert merged["reports"][2] == first["reports"][1]
+    assert "also MISMATCH" in result.out
+    assert "most likely breeze" in Path("m.html").read_text("utf-8")
+    assert cli("score", "--report", "m.json", "--json").json == merged
+    assert "given twice" in cli("merge", "m.json", "b.json").err
+    Path("m.json").write_text(json.dumps({**merged, "reports": merged["reports"][:2]}))
+    assert "chain is broken" in cli("score", "--report", "m.json").err

@@ -14,7 +14,7 @@ from support import AQUA_BASELINE, ROOT, check, kinds
 from sothstan.cli import build_parser
 from sothstan.cli.console import Console
 from sothstan.mock import AQUA, BREEZE, CORAL, DUNE, Relay, changes
-from sothstan.render.history import news
+from sothstan.render.history import history_page, news
 from sothstan.storage import chain
 from sothstan.verdict.history import Entry, History
 
@@ -34,6 +34,8 @@ def entries():
         "a": replace(honest, label="SUSPICIOUS", alarms=["usage_inflated"]),
         "?": replace(honest, label="INCONCLUSIVE", agrees=False),
         "n": replace(honest, label="INCONCLUSIVE", agrees=False, reason="no_baseline"),
+        "c": replace(honest, lines={**honest.lines, "cache": "failed"}),
+        "p": replace(honest, lines={**honest.lines, "cache": "passed"}),
         "x": replace(honest, label=None, agrees=False, error="connection"),
     }
 
@@ -56,6 +58,15 @@ def entries():
         (".a.", 0, "was gone"),
         ("nan", 0, "was gone"),
         ("a.a", 1, "is new"),
+        ("mmm", 1, "3 of the last 3"),
+        ("SSSSS.", 1, "3 of the last 4"),
+        ("mmxm.", 1, "3 of the last 4"),
+        ("mmmm..", 0, ""),
+        ("m.m.", 0, "raises no change alarm"),
+        ("pc", 0, "Cache line turned to failed"),
+        ("pc.", 0, "Cache line turned to failed"),
+        ("pcp", 0, "passed again"),
+        ("cc", 0, ""),
     ],
 )
 def test_what_stands_and_what_the_last_check_says(entries, days, code, said):
@@ -141,3 +152,12 @@ def test_a_history_on_references(cli, hosts):
         cli("check", url, "--model", "coral", "--history", "h.jsonl", "--depth", "quick")
         codes.append(cli("history", "h.jsonl", "--exit-code").code)
     assert (codes, "dune" in cli("history", "h.jsonl").out) == ([0, 1, 0], True)
+
+
+@pytest.mark.parametrize("days", ["m", "..m.", "aa", "mmmm..", "pc"])
+def test_the_headline_never_says_no_change_over_flagged_checks(entries, days):
+    def title(these):
+        return history_page(History([entries[day] for day in these])).title.en
+
+    assert "No change" not in title(days)
+    assert "No change" in title("." * len(days))

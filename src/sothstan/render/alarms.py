@@ -1,4 +1,4 @@
-"""Each alarm as its own probe puts it to a buyer."""
+"""Each alarm or shortfall as its own probe puts it to a buyer."""
 
 from __future__ import annotations
 
@@ -25,12 +25,15 @@ class Raised(NamedTuple):
 
 
 def raised(verdict: Verdict) -> list[Raised]:
-    """One for each kind of the probes' alarms. Those about identity have an `Account` instead."""
+    """One for each kind of the probes' alarms and shortfalls, the gravest first. Those about
+    identity have an `Account` instead."""
     known: dict[str, tuple[str | None, Alarm]] = {
         alarm.kind: (probe.name, alarm) for probe in PROBES for alarm in probe.alarms
     }
     known[TEXT_ADDED.kind] = None, TEXT_ADDED
-    first = {finding.kind: finding for finding in reversed(verdict.alarms)}
-    return [
-        Raised(f, *known[f.kind]) for f in verdict.alarms if f.kind in known and first[f.kind] is f
-    ]
+    first: dict[str, Finding] = {}
+    for each in verdict.findings:
+        if each.severity != "note" and each.kind in known:
+            first.setdefault(each.kind, each)
+    found = (Raised(finding, *known[kind]) for kind, finding in first.items())
+    return sorted(found, key=lambda each: not each.alarm.danger)

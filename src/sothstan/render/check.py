@@ -1,25 +1,31 @@
-"""The page of one report: the finding, four lines, what to do, and only then the details."""
+"""The page of one report: the finding, its lines, what to do, and only then the details."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 from ..probes import BY_NAME, PROBES
 from ..text import Text, join
-from ..types import Baseline
+from ..types import Area, Baseline
 from ..verdict import Verdict
+from ..verdict.lines import Status
 from ..verdict.report import BY_HAND, Report
 from . import comparison, list_evidence, money
 from .account import account_of, more_evidence
 from .alarms import raised
 from .exhibits import exhibits
-from .headline import cause_and_remedy, caveats, headline
-from .page import STATUSES, VERDICTS, Facts, Page, Section, Steps, Summary, Table, Words
+from .headline import agent_caveat, cause_and_remedy, caveats, could_miss, headline
+from .page import STATUSES, VERDICTS, Brief, Facts, Page, Section, Steps, Summary, Table, Words
 from .seller import for_the_seller
-from .summary import summary, troubled
+from .summary import examined, faults, summary, unexamined
 
 NOTE, COST = Text("Note", "备注"), Text("Spent", "花费")
 CHAIN = Text("Chain head", "哈希链头")
+SESSION = Text("Session", "会话花费")
+_NOTES_BEFORE_DETAILS = 2
+"""On one screen, so many notes come before the list of what was checked."""
 _FOUND = Text("Found", "发现")
 _BADGES = {**VERDICTS, "IDENTIFIED": Text("IDENTIFIED", "IDENTIFIED 已识别")}
 _RETEST = Text(
@@ -34,6 +40,17 @@ _COMPLAIN = Text(
 _SHOW_THEM = Text(
     "The page (-o report.html) has a message for the seller, and the request ids.",
     "报告页（用 -o report.html 保存）里有请求 ID 和一段可以直接发给卖家的话。",
+)
+_POOR_SERVICE = Text(
+    "Ask the seller why so many requests fail, or check again at another hour.",
+    "请问问卖家为什么这么多请求失败，或者换个时段再测。",
+)
+_LOOK_AGAIN = Text(
+    "Check again before you rely on the lines that are unsettled.",
+    "未确定的几项，建议再测一次再做决定。",
+)
+_MORE = Text(
+    "More: --verbose, or -o report.html.", "详情：加 --verbose，或用 -o report.html 保存。"
 )
 _NO_EVIDENCE = Text("This says nothing about the model.", "这不说明模型有任何问题。")
 
@@ -72,22 +89,36 @@ CANNOT_SHOW = Facts(
 Fact = tuple[Words, Words | None]
 
 
+def _steps(report: Report, verdict: Verdict) -> list[Text]:
+    account, found = account_of(report, verdict), raised(verdict)
+    urgent = [each.alarm.advice for each in found if each.alarm.danger]
+    own = [each.alarm.advice for each in found if not each.alarm.danger]
+    own += [_POOR_SERVICE] * (report.lines.service.status is Status.FAILED)
+    if verdict.claim_mismatch or (verdict.alarms and not found):
+        about_it = account.advice if verdict.claim_mismatch else ()
+        return [*urgent, *about_it, _RETEST, _COMPLAIN, *own]
+    unsettled = any(
+        line.status is Status.UNSETTLED and name not in (Area.MODEL, Area.CHANNEL)
+        for name, line in report.lines.items()
+    )
+    steps = [*urgent, *own, *[_SHOW_THEM] * bool(found), *[_LOOK_AGAIN] * (unsettled and not own)]
+    return [*steps, *(() if steps and account.holds else account.advice)]
+
+
 def advice(report: Report) -> list[Text]:
     verdict, pair = report.verdict, report.comparison
     if report.error:
         return [remedy for remedy in cause_and_remedy(report.error)[1:] if any(remedy)]
-    if verdict is None and report.identity:
+    if verdict:
+        return list(dict.fromkeys(_steps(report, verdict)))
+    if report.identity:
         return [list_evidence.after_naming(report, report.identity)]
-    if verdict is None:
-        undecided = pair and pair.outcome == "cannot_tell" and not pair.repetitive
-        return [more_evidence(report)] if undecided else []
-    account, alarms = account_of(report, verdict), raised(verdict)
-    own = [each.alarm.advice for each in alarms]
-    if verdict.claim_mismatch or (verdict.alarms and not alarms):
-        return [*(account.advice if verdict.claim_mismatch else ()), _RETEST, _COMPLAIN, *own]
-    if alarms:
-        return [*own, _SHOW_THEM, *(() if account.holds else account.advice)]
-    return list(account.advice)
+    undecided = pair and pair.outcome == "cannot_tell" and not pair.repetitive
+    return [more_evidence(report)] if undecided else []
+
+
+def _spent(report: Report) -> Text:
+    return money.spent(report.evidence.budget, not (report.error or report.service.failures))
 
 
 def _not_checked(verdict: Verdict) -> Text | None:
@@ -121,8 +152,7 @@ def _verdict_facts(report: Report, verdict: Verdict) -> list[Fact]:
 def _particulars(report: Report, notes: Sequence[Text]) -> Facts:
     """Nothing of statistics, digests and chains is shown for a run that saw nothing."""
     evidence = report.evidence
-    by_design = not (report.error or troubled(evidence.observations))
-    facts: list[Fact] = [(COST, money.spent(evidence.budget, by_design))]
+    facts: list[Fact] = [(COST, _spent(report))]
     for each in report.findings:
         if each.severity == "note":
             facts.append((NOTE, Text(*(f"{text} [{each.kind}]" for text in each.text))))
@@ -144,8 +174,8 @@ def _particulars(report: Report, notes: Sequence[Text]) -> Facts:
 
 def _probes(report: Report) -> list[Table]:
     rows: list[list[Words]] = []
-    for name, status, why, _ in report.verdict.probes if report.verdict else ():
-        state = Text("checked", "已检查") if status == "checked" else STATUSES["not_checked"]
+    for name, _, why, _ in report.verdict.probes if report.verdict else ():
+        state = Text("checked", "已检查") if not why else STATUSES[Status.NOT_CHECKED]
         about = BY_NAME[name].about if name in BY_NAME else ""
         rows.append([about, name, join([state, why], ": ", "：") if why else state])
     header = [Text("Subject", "内容"), Text("Probe", "检测项"), Text("State", "状态")]
@@ -185,6 +215,51 @@ def _subject(report: Report) -> Text:
     return Text(f"{tested}{beside.en} ({when})", f"{tested}{beside.zh}（{when}）")
 
 
+def _alarm_exhibits(report: Report) -> list[Facts]:
+    found = raised(report.verdict) if report.verdict else ()
+    shown = ((e.gist, e.alarm.exhibit(e.finding.figures)) for e in found if e.alarm.exhibit)
+    return [
+        Facts(list(items), Text(en[:1].upper() + en[1:], zh)) for (en, zh), items in shown if items
+    ]
+
+
+def _brief(report: Report, page: Page, notes: Sequence[Text]) -> Brief:
+    """The headline, the lines, what to do and what was spent, with as many notes as fit."""
+    verdict, lines, steps = report.verdict, summary(report), advice(report)
+    remarks = [each.text for each in report.findings if each.severity == "note"]
+    if not report.error:
+        remarks[:0] = [skip.why for skip in report.evidence.run.skipped if not skip.probes]
+    remarks += verdict.left_out if verdict else ()
+    facts: list[tuple[Words, Words]] = [(NOTE, text) for text in (*notes, *remarks)]
+    spent = [
+        text for text in (_spent(report), None if report.error else _MORE) if text and any(text)
+    ]
+    facts += [(COST if len(spent) > 1 or report.error else NOTE, join(spent))] if spent else []
+    limits = page.caveats
+    if verdict or report.identity:
+        limits = [each for each in (could_miss(report), agent_caveat(report)) if each]
+    checked = [text for area in Area if verdict for text in examined(verdict, area)]
+    unchecked = [text for area in Area if verdict for text in unexamined(verdict, area)]
+    further_faults = [text for area in Area if verdict for text in faults(verdict, area)[1:]]
+    details = [
+        text
+        for line in lines
+        for text in line.sentences[1:]
+        if text not in (*checked, *further_faults, *unchecked)
+    ]
+    expendable = [
+        *reversed(remarks[_NOTES_BEFORE_DETAILS:]),
+        *reversed(steps[2:]),
+        *(text for text in checked if any(text in line.sentences[:-1] for line in lines)),
+        *reversed(remarks[:_NOTES_BEFORE_DETAILS]),
+        *steps[1:2],
+        *reversed(details),
+        *reversed(further_faults),
+    ]
+    sections = [*page.sections, Facts(facts)]
+    return Brief(replace(page, sections=sections, closing=(), caveats=limits), expendable)
+
+
 def report_page(
     report: Report, baselines: Sequence[Baseline] = (), notes: Sequence[Text] = ()
 ) -> Page:
@@ -192,6 +267,10 @@ def report_page(
     label, badge, limits = report.label, _BADGES[report.label], caveats(report)
     sections: list[Section] = [Summary(summary(report))]
     details: list[Section] = []
+    if report.verdict and (session := money.of_markup(report, report.verdict)):
+        sections.append(Facts([(SESSION, session)]))
+    if label == "AUTHENTIC" and any(line.status is Status.FAILED for line in report.lines.values()):
+        label = "unsettled"  # only the colour: green would contradict the line
     if report.identity and not report.verdict:
         sections = [Facts([(_FOUND, list_evidence.likeness(report.identity))])]
     if report.comparison:
@@ -204,10 +283,11 @@ def report_page(
         limits = [_NO_EVIDENCE]
     else:
         shown = exhibits(report, baselines)
-        details = [*shown[:1], *for_the_seller(report), *shown[1:], CANNOT_SHOW]
-        details += [*_probes(report), *_baselines(report)]
+        details = [*_alarm_exhibits(report), *shown[:1], *for_the_seller(report), *shown[1:]]
+        details += [CANNOT_SHOW, *_probes(report), *_baselines(report)]
     particulars = _particulars(report, notes)
     closing = [particulars] if particulars.items else []
-    return Page(
+    page = Page(
         label, headline(report), _subject(report), sections, details, closing, badge, limits
     )
+    return replace(page, brief=partial(_brief, report, page, notes))

@@ -7,7 +7,7 @@ import re
 from ..text import Text, join
 from ..types import Area, VerdictLabel
 from ..verdict import Verdict
-from ..verdict.report import Failure, Report
+from ..verdict.report import BY_HAND, Failure, Report
 from . import list_evidence
 from .account import account_of
 from .alarms import raised
@@ -40,11 +40,17 @@ def _same_as_cheaper(report: Report, verdict: Verdict) -> list[Text]:
     ]
 
 
+def _capitalised(clause: Text) -> Text:
+    return Text(clause.en[:1].upper() + clause.en[1:], clause.zh)
+
+
 def _of_verdict(report: Report, verdict: Verdict) -> Text:
-    account = account_of(report, verdict)
-    if verdict.claim_mismatch or not verdict.alarms:
+    account, found = account_of(report, verdict), raised(verdict)
+    if found and found[0].alarm.danger:
+        return _capitalised(found[0].gist)
+    gists = [*_same_as_cheaper(report, verdict), *(each.gist for each in found)]
+    if verdict.claim_mismatch or not (gists or verdict.alarms):
         return account.headline
-    gists = [*_same_as_cheaper(report, verdict), *(each.gist for each in raised(verdict))]
     if not gists:
         en, zh = verdict.alarms[0].text
         return Text(en.removesuffix("."), zh.removesuffix("。"))
@@ -52,7 +58,7 @@ def _of_verdict(report: Report, verdict: Verdict) -> Text:
     for gist in gists[1:_MOST_GISTS]:
         said = _after(join([said, Text(", and ", "，而且")], ""), gist)
     if not account.holds:
-        return Text(said.en[0].upper() + said.en[1:], said.zh)
+        return _capitalised(said)
     if any(each.area is Area.MODEL for each in verdict.alarms):
         return _after(Text("The answers are right, but ", "回答对得上，但"), said)
     return _after(Text("The model is right, but ", "模型没问题，但"), said)
@@ -69,25 +75,43 @@ def headline(report: Report) -> Text:
     return cause_and_remedy(report.error)[0] if report.error else Text("", "")
 
 
-def caveats(report: Report) -> list[Text]:
-    """What the headline must not be read without."""
+def basis_of(report: Report) -> Text | None:
+    """Whose recordings the result rests on."""
     if report.verdict is None:
-        return [list_evidence.basis(report.identity)] if report.identity else []
-    account = account_of(report, report.verdict)
+        return list_evidence.basis(report.identity) if report.identity else None
+    return account_of(report, report.verdict).basis
+
+
+def could_miss(report: Report) -> Text | None:
+    missed = report.verdict and account_of(report, report.verdict).could_miss
     covers = Text(
         f"It covers {report.requests_covered} requests; a relay could switch after more.",
         f"结论只覆盖这 {report.requests_covered} 次请求，中转仍可能在之后换模型。",
     )
-    missed = account.could_miss and join([account.could_miss, covers])
-    return [each for each in (missed, account.basis) if each]
+    return join([missed, covers]) if missed else None
+
+
+def agent_caveat(report: Report) -> Text | None:
+    evidence, verdict = report.evidence, report.verdict
+    direct = evidence.url != BY_HAND and not evidence.run.via
+    text = Text(
+        "The relay might treat a coding agent differently: --via checks that.",
+        "中转对编程助手的请求可能另眼相看，可以用 --via 检测。",
+    )
+    return text if direct and verdict and verdict.label is VerdictLabel.AUTHENTIC else None
+
+
+def caveats(report: Report) -> list[Text]:
+    """What the headline must not be read without."""
+    return [each for each in (could_miss(report), agent_caveat(report), basis_of(report)) if each]
 
 
 def in_one_sentence(report: Report) -> Text:
-    """For a row of a table: the headline with its caveats, or the whole of an error."""
+    """For a row of a table: the headline and what it could miss, or the whole of an error."""
     if report.error:
         return report.error.text
     en, zh = headline(report)
-    verdict, why = report.verdict, []
+    verdict, why = report.verdict, None
     if verdict and verdict.label is VerdictLabel.INCONCLUSIVE:
-        why = [account_of(report, verdict).found]
-    return join([Text(f"{en}.", f"{zh}。"), *why, *caveats(report)])
+        why = account_of(report, verdict).found
+    return join(filter(None, [Text(f"{en}.", f"{zh}。"), why, could_miss(report)]))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..text import Text
-from ..verdict.history import Change, Entry, History, NewAlarm
+from ..text import Text, join
+from ..verdict.history import RECENT, Change, Entry, FailedLine, History, NewAlarm
 from . import svg
 from .check import CANNOT_SHOW, CHAIN, NOTE
-from .page import TONES, VERDICTS, Facts, Figure, Page, Table, Words, when
+from .page import AREAS, TONES, VERDICTS, Facts, Figure, Page, Table, Words, when
 
 _STRICTER = Text(
     "The change alarm is stricter than one check, which flags up to 1 honest run in 100.",
@@ -47,12 +47,42 @@ def _alarm(alarm: NewAlarm, history: History) -> Text:
     )
 
 
+def _failed_line(failed: FailedLine, history: History) -> Text:
+    names = {area.value: name for area, name in AREAS.items()}
+    (en, zh), time = names.get(failed.line, (failed.line,) * 2), when(failed.date)
+    if failed.cleared is None:
+        return Text(
+            f"The {en} line turned to failed at {time} UTC.", f"{time} UTC 起“{zh}”一项未通过。"
+        )
+    until = when(history.entries[failed.cleared].date)
+    return Text(
+        f"The {en} line failed at {time} and passed again at {until} UTC.",
+        f"“{zh}”一项在 {time} 未通过，到 {until} UTC 已恢复。",
+    )
+
+
+def _keeps_failing(history: History) -> Text:
+    count, of = (
+        history.recent_rejections,
+        min(int(RECENT), sum(bool(e.label) for e in history.entries)),
+    )
+    return Text(
+        f"{count} of the last {of} verdicts are against the claimed model",
+        f"最近 {of} 次结论中有 {count} 次与声称的模型不符",
+    )
+
+
 def news(history: History) -> list[Text]:
     """How the last check differs from the ones before, and what still stands."""
     *before, last = history.entries
     now = len(before)
     said = [_change(c) for c in history.changes[-1:] if c.at == now or history.away]
     said += [_alarm(a, history) for a in history.new_alarms if a.cleared in (None, now)]
+    said += [
+        _failed_line(each, history) for each in history.failed_lines if each.cleared in (None, now)
+    ]
+    if history.keeps_failing:
+        said.append(join([_keeps_failing(history), Text(".", "。")], ""))
     tested = [entry for entry in before if entry.label]
     if not said and last.label and tested and (was := tested[-1]).label != last.label:
         time = when(was.date)
@@ -78,12 +108,30 @@ def _heading(history: History) -> tuple[str, Text]:
             "CHANGED: it no longer answers as the claimed model does",
             "CHANGED 已变化：回答不再像声称的模型",
         )
+    if history.keeps_failing:
+        return "SUSPICIOUS", join(
+            [Text("FLAGGED: ", "FLAGGED 多次不符："), _keeps_failing(history)], ""
+        )
     if kinds := ", ".join(alarm.kind for alarm in history.standing_alarms):
         return "SUSPICIOUS", Text(f"NEW ALARM: {kinds}", f"NEW ALARM 新警报：{kinds}")
     if history.changes:
         return "SUSPICIOUS", Text(
             "CHANGED: it left the claimed model, and came back",
             "CHANGED 曾变化：偏离过声称的模型，现已恢复",
+        )
+    if standing := [each for each in history.failed_lines if each.cleared is None]:
+        en, zh = _failed_line(standing[-1], history)
+        return "SUSPICIOUS", Text(en.removesuffix("."), zh.removesuffix("。"))
+    checks = len(history.entries)
+    if flagged := sum(entry.label in ("SUSPICIOUS", "MISMATCH") for entry in history.entries):
+        return "SUSPICIOUS", Text(
+            f"{flagged} of {checks} checks {'was' if flagged == 1 else 'were'} flagged, which "
+            "raises no change alarm",
+            f"{checks} 次检测中有 {flagged} 次发现问题，但还不构成变化警报",
+        )
+    if history.failed_lines:
+        return "INCONCLUSIVE", Text(
+            "A line failed for a while, and passes again", "有一项曾未通过，现已恢复"
         )
     label = "AUTHENTIC" if history.entries[-1].label == "AUTHENTIC" else "INCONCLUSIVE"
     return label, Text("No change in behaviour was seen", "没有发现行为变化")
@@ -95,6 +143,7 @@ def history_page(history: History) -> Page:
     facts: list[tuple[Words, Words]] = [
         *((Text("Change", "变化"), _change(each)) for each in history.changes),
         *((Text("Alarm", "警报"), _alarm(each, history)) for each in history.new_alarms),
+        *((Text("Failed", "未通过"), _failed_line(each, history)) for each in history.failed_lines),
         (NOTE, _STRICTER),
         (CHAIN, history.head),
     ]

@@ -7,7 +7,6 @@ from html import escape
 from ..text import Lang
 from .page import (
     AREAS,
-    STATUSES,
     TONES,
     VERDICTS,
     Facts,
@@ -98,9 +97,10 @@ def write_body(section: Section, lang: Lang) -> str:
 
     if isinstance(section, Summary):
         return "".join(
-            f'<div class="line {TONES[status]}">'
-            f"{tag('b', AREAS[area])}{tag('strong', STATUSES[status])}{tag('span', text)}</div>"
-            for area, status, text in section.lines
+            f'<div class="line {line.tone}">'
+            f"{tag('b', AREAS[line.area])}{tag('strong', line.state)}"
+            f"{tag('span', line.text)}</div>"
+            for line in section.lines
         )
     if isinstance(section, Facts):
         return f"<dl>{''.join(tag('dt', name) + tag('dd', it) for name, it in section.items)}</dl>"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from ..text import Lang
-from .page import AREAS, STATUSES, Facts, Letter, Page, Section, Steps, Summary, Table, Words, say
+from .page import AREAS, Facts, Letter, Page, Section, Steps, Summary, Table, Words, say
 
 # Markup, and the starts of what GitHub links or typesets unasked. An underscore inside a word
 # is no markup.
@@ -27,8 +27,8 @@ def _body(section: Section, lang: Lang) -> str:
 
     lines: list[str] = []
     if isinstance(section, Summary):
-        for area, status, said in section.lines:
-            lines.append(f"- **{text(AREAS[area])} · {text(STATUSES[status])}** {text(said)}")
+        for each in section.lines:
+            lines.append(f"- **{text(AREAS[each.area])} · {text(each.state)}** {text(each.text)}")
     elif isinstance(section, Facts):
         lines = [f"- **{text(name)}** {text(value)}" for name, value in section.items]
     elif isinstance(section, Steps):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ..text import Lang, Text, printable
+from ..text import Lang, Text, join, printable
 from ..types import Area
+from ..verdict.lines import Status
 
 Words = Text | str
-Status = Literal["passed", "failed", "unsettled", "not_checked"]
 
 VERDICTS = {
     "AUTHENTIC": Text("AUTHENTIC", "AUTHENTIC 一致"),
@@ -23,14 +23,17 @@ VERDICTS = {
 AREAS = {
     Area.MODEL: Text("Model", "模型"),
     Area.BILL: Text("Bill", "计费"),
+    Area.CACHE: Text("Cache", "缓存"),
     Area.TAMPERING: Text("Tampering", "篡改"),
+    Area.FEATURES: Text("Features", "功能"),
     Area.SERVICE: Text("Service", "服务"),
+    Area.CHANNEL: Text("Channel", "渠道"),
 }
 STATUSES: dict[Status, Text] = {
-    "passed": Text("passed", "通过"),
-    "failed": Text("failed", "未通过"),
-    "unsettled": Text("unsettled", "未确定"),
-    "not_checked": Text("not checked", "未检查"),
+    Status.PASSED: Text("passed", "通过"),
+    Status.FAILED: Text("failed", "未通过"),
+    Status.UNSETTLED: Text("unsettled", "未确定"),
+    Status.NOT_CHECKED: Text("not checked", "未检查"),
 }
 TONES = {
     "AUTHENTIC": "good",
@@ -67,7 +70,23 @@ class Facts:
 class Line(NamedTuple):
     area: Area
     status: Status
-    text: Text
+    sentences: Sequence[Text]
+
+    @property
+    def text(self) -> Text:
+        return join(self.sentences)
+
+    @property
+    def _only_clues(self) -> bool:
+        return self.area is Area.CHANNEL and self.status is Status.UNSETTLED
+
+    @property
+    def state(self) -> Text:
+        return Text("clues", "线索") if self._only_clues else STATUSES[self.status]
+
+    @property
+    def tone(self) -> str:
+        return "none" if self._only_clues else TONES[self.status]
 
 
 @dataclass(frozen=True)
@@ -129,7 +148,15 @@ class Page:
     """The label as it stands before the title."""
     caveats: Sequence[Words] = ()
     """What must be read with the title."""
+    brief: Callable[[], Brief] | None = None
+    """Makes the form for one screen of a terminal, if there is one."""
 
     def full_title(self, lang: Lang) -> str:
         parts = [say(part, lang) for part in (self.badge, self.title) if part]
         return Text(": ", "：").to(lang).join(parts)
+
+
+class Brief(NamedTuple):
+    page: Page
+    expendable: Sequence[Text]
+    """Its sentences that may go to make it fit, the least missed first."""

@@ -21,7 +21,7 @@ _QUOTED_ALARMS = 2
 
 
 def deciding(report: Report, verdict: Verdict) -> list[Observation]:
-    """Those of each probe that raised an alarm, and those that told which model it is."""
+    """Those of each probe that found something wrong, and those that told which model it is."""
     probes = {each.probe for each in raised(verdict)}
     if verdict.claim_mismatch or not probes:
         probes |= {name for name, probe in BY_NAME.items() if probe.schedule.phase in IDENTIFYING}
@@ -29,8 +29,11 @@ def deciding(report: Report, verdict: Verdict) -> list[Observation]:
     own = [
         each
         for each in replies
-        if (each.id.probe in probes or (None in probes and each.set_apart)) and each.id.peer is None
+        if (each.id.probe in probes or any(name in probes for name, _ in each.noted))
+        and each.id.peer is None
     ]
+    if not own and raised(verdict):  # the finding is about other probes' replies
+        own = [each for each in replies if each.id.peer is None]
     return sorted(own, key=lambda each: each.at or "")
 
 
@@ -76,7 +79,8 @@ def _letter(report: Report, verdict: Verdict, observations: list[Observation]) -
             f"它的表现像 {substitute}，不像 {run.model}。",
         )
         found = [] if verdict.reason is Reason.MIXED else [like]
-    en, zh = join([*found, *(each.text for each in verdict.alarms[:_QUOTED_ALARMS])])
+    wrong = [each for each in verdict.findings if each.severity != "note"]
+    en, zh = join([*found, *(each.text for each in wrong[:_QUOTED_ALARMS])])
     url = report.evidence.url
     where = Text("in your app", "你们应用里") if url == BY_HAND else Text(f"at {url}", f" {url} 上")
     paragraphs = [
@@ -112,7 +116,7 @@ def for_the_seller(report: Report) -> list[Section]:
         return []
     observations = deciding(report, verdict)
     sections: list[Section] = []
-    if verdict.claim_mismatch or verdict.alarms:
+    if verdict.claim_mismatch or verdict.alarms or raised(verdict):
         sections.append(_letter(report, verdict, observations))
     if first := next((each.at for each in observations if each.at), None):
         sections.append(_requests(observations, first[:10]))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..text import Lang, width, wrap
-from .page import AREAS, STATUSES, TONES, Facts, Page, Section, Steps, Summary, Table, say
+from ..text import Lang, Text, width, wrap
+from .page import AREAS, TONES, Facts, Page, Section, Steps, Summary, Table, say
 
 _CODES = {"good": "1;32", "warn": "1;33", "bad": "1;31", "ours": "1;34", "none": "1", "faint": "2"}
+_ONE_SCREEN = 80, 30
 _LEAST_ROOM = 24
 """A last column that would be narrower than this goes under the others."""
 
@@ -16,6 +18,8 @@ _LEAST_ROOM = 24
 class Screen(NamedTuple):
     columns: int | None = None
     colour: bool = False
+    verbose: bool = True
+    """Whether a page is written whole, where it has a form for one screen."""
 
     def paint(self, text: str, tone: str | None) -> str:
         return f"\x1b[{_CODES[tone]}m{text}\x1b[0m" if self.colour and tone and text else text
@@ -56,8 +60,8 @@ def aligned(
 
 def _body(section: Section, lang: Lang, screen: Screen) -> list[str]:
     if isinstance(section, Summary):
-        cells = [(AREAS[each.area], STATUSES[each.status], each.text) for each in section.lines]
-        tones = [(None, TONES[each.status]) for each in section.lines]
+        cells = [(AREAS[each.area], each.state, each.text) for each in section.lines]
+        tones = [(None, each.tone) for each in section.lines]
         return aligned([[say(cell, lang) for cell in row] for row in cells], screen, tones)
     if isinstance(section, Steps):
         return aligned([["-", say(item, lang)] for item in section.items], screen, gap=1)
@@ -71,7 +75,7 @@ def _body(section: Section, lang: Lang, screen: Screen) -> list[str]:
     return []
 
 
-def write(page: Page, lang: Lang, screen: Screen = _PLAIN) -> str:
+def _whole(page: Page, lang: Lang, screen: Screen) -> str:
     lines = screen.lines(page.full_title(lang), TONES[page.label])
     lines += [line for caveat in page.caveats for line in screen.lines(say(caveat, lang))]
     lines += screen.lines(say(page.subject, lang), "faint")
@@ -80,3 +84,37 @@ def write(page: Page, lang: Lang, screen: Screen = _PLAIN) -> str:
             heading = screen.lines(say(section.heading, lang), "none") if section.heading else []
             lines += ["", *heading, *body]
     return "\n".join(lines) + "\n"
+
+
+def _without(page: Page, gone: Sequence[Text]) -> Page:
+    def kept(section: Section) -> Section:
+        if isinstance(section, Summary):
+            lines = (
+                line._replace(sentences=[each for each in line.sentences if each not in gone])
+                for line in section.lines
+            )
+            return replace(section, lines=list(lines))
+        if isinstance(section, Steps):
+            return replace(section, items=[each for each in section.items if each not in gone])
+        if isinstance(section, Facts):
+            return replace(section, items=[each for each in section.items if each[1] not in gone])
+        return section
+
+    caveats = [each for each in page.caveats if each not in gone]
+    return replace(page, caveats=caveats, sections=list(map(kept, page.sections)))
+
+
+def write(page: Page, lang: Lang, screen: Screen = _PLAIN) -> str:
+    if screen.verbose or page.brief is None:
+        return _whole(page, lang, screen)
+    (columns, rows), (brief, expendable) = _ONE_SCREEN, page.brief()
+
+    def fits(gone: Sequence[Text]) -> bool:
+        return _whole(_without(brief, gone), lang, Screen(columns)).count("\n") <= rows
+
+    # The most missed are put back first, each if there is room for it.
+    gone = list(expendable)
+    for sentence in reversed(expendable):
+        if fits(rest := [each for each in gone if each != sentence]):
+            gone = rest
+    return _whole(_without(brief, gone), lang, screen)

@@ -103,6 +103,8 @@ class Row:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The other columns of the targets file."""
     previous: Earlier | None = None
+    other_results: Sequence[Row] = ()
+    """Those of the same target that `merge` folded in beside this one, oldest first."""
 
     def open(self) -> Sealed:
         return report_from_json(self.report, self.name)
@@ -179,6 +181,8 @@ def _row_to_json(row: Row, compared: bool) -> Json:
     record |= {"reason": text_to_json(row.reason), "date": row.date, "columns": dict(row.columns)}
     if compared:
         record["change"] = row.change
+    if row.other_results:
+        record["other_results"] = [_row_to_json(each, False) for each in row.other_results]
     if row.previous:
         record["previous"] = row.previous._asdict()
     return record
@@ -210,7 +214,8 @@ def seal_audit(audit: Audit) -> Audit:
 def audit_json(audit: Audit) -> Iterator[str]:
     """The file, a piece at a time. Each report has one line."""
     yield json.dumps(_without_reports(audit), indent=1).removesuffix("\n}") + ',\n "reports": ['
-    for n, row in enumerate(audit.rows):
+    others = (each for row in audit.rows for each in row.other_results)
+    for n, row in enumerate((*audit.rows, *others)):
         yield f"{',' if n else ''}\n{row.spilled.text()}"
     yield "\n ]\n}\n"
 
@@ -224,19 +229,26 @@ class _Filed(NamedTuple):
 
 
 def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> Audit:
-    if [each.head for each in filed] != [row["chain_head"] for row in document["rows"]]:
+    records = document["rows"]
+    others = [each for record in records for each in record.get("other_results", ())]
+    if [each.head for each in filed] != [row["chain_head"] for row in (*records, *others)]:
         raise broken_chain(name)
-    rows = [
-        Row(
-            **{name: row[name] for name in _PLAIN},
-            reason=text_from_json(row["reason"]),
+    later = iter(filed[len(records) :])
+
+    def row(record: Json, report: _Filed) -> Row:
+        return Row(
+            **{name: record[name] for name in _PLAIN},
+            reason=text_from_json(record["reason"]),
             date=report.date,
             spilled=report.spilled,
-            columns=row.get("columns", {}),
-            previous=row.get("previous") and Earlier(**row["previous"]),
+            columns=record.get("columns", {}),
+            previous=Earlier(**record["previous"]) if "previous" in record else None,
+            other_results=[
+                row(each, next(later, report)) for each in record.get("other_results", ())
+            ],
         )
-        for row, report in zip(document["rows"], filed, strict=True)
-    ]
+
+    rows = list(map(row, records, filed))
     previous = document.get("previous")
     return Audit(
         rows,

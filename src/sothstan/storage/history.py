@@ -65,6 +65,10 @@ def history_to_json(history: History, lines: Sequence[Json]) -> Json:
             {"kind": kind, "index": at, "date": date, "cleared": cleared}
             for kind, at, date, cleared in history.new_alarms
         ],
+        "failed_lines": [
+            {"line": line, "index": at, "date": date, "cleared": cleared}
+            for line, at, date, cleared in history.failed_lines
+        ],
         "stands": bool(history.exit_code),
         "entries": list(lines),
     }

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..identity.baselines.thresholds import HISTORY_E
 from ..identity.share import Share
 from ..identity.standing import Reason
+from ..types import Threshold
+from .lines import Status
 from .report import Report
 
 _AGREEING = (Reason.MATCHES, Reason.NO_RIVAL, Reason.RIVAL_ALIKE, Reason.LISTS_FIT)
 """The answers agree with the claim. An alarm, or the lack of a rival, does not change that."""
 _BY_CHANCE = "mixed_routing"
 """One honest check in a hundred may raise it, so it is left to the stricter change alarm."""
+
+
+RECENT = Threshold("history_recent", 4, "The latest verdicts that a history's exit code looks at")
+AGAINST = Threshold(
+    "history_against", 3, "Of those, how many against the model's identity set the exit code"
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Entry:
     """Their digest, if lists were asked for."""
     decisive: bool = False
     """The lists accuse so plainly that it is safe to act on, even for a check run every day."""
+    lines: Mapping[str, str] = field(default_factory=dict)
+    """The status of each line of the result."""
 
     @classmethod
     def of(cls, report: Report) -> Entry:
@@ -65,6 +75,9 @@ class Entry:
             reason=verdict.reason.value if verdict else None,
             references=lists.references.digest if lists else None,
             decisive=bool(lists and lists.decisive),
+            lines={name: line.status.value for name, line in report.lines.items()}
+            if verdict
+            else {},
         )
 
     @property
@@ -95,6 +108,16 @@ class NewAlarm(NamedTuple):
     date: str
     cleared: int | None = None
     """The index of the check that no longer raised it."""
+
+
+class FailedLine(NamedTuple):
+    """A line of the result that turned to failed."""
+
+    line: str
+    at: int
+    date: str
+    cleared: int | None = None
+    """The index of the check in which it passed again."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +156,39 @@ class History:
                     found[n] = found[n]._replace(cleared=at)
         return found
 
+    @cached_property
+    def failed_lines(self) -> list[FailedLine]:
+        """A check that did not examine a line leaves it as it was."""
+        found: list[FailedLine] = []
+        last: dict[str, str] = {}
+        for at, entry in enumerate(self.entries):
+            for line, status in entry.lines.items():
+                if status == Status.FAILED and last.get(line, status) != status:
+                    found.append(FailedLine(line, at, entry.date))
+                elif status == Status.PASSED:
+                    found = [
+                        each._replace(cleared=at)
+                        if (each.line, each.cleared) == (line, None)
+                        else each
+                        for each in found
+                    ]
+                if status in (Status.FAILED, Status.PASSED) or (
+                    line not in last and status == Status.UNSETTLED
+                ):
+                    last[line] = status
+        return found
+
+    @property
+    def recent_rejections(self) -> int:
+        """How many of the latest verdicts are against the model's identity."""
+        tested = [entry for entry in self.entries if entry.label]
+        return sum(entry.rejected for entry in tested[-int(RECENT) :])
+
+    @property
+    def keeps_failing(self) -> bool:
+        """No one check need be decisive, and a pass in between does not clear it."""
+        return self.recent_rejections >= AGAINST
+
     @property
     def away(self) -> bool:
         return bool(self.changes) and self.changes[-1].kind == "left"
@@ -143,5 +199,5 @@ class History:
 
     @property
     def exit_code(self) -> int:
-        """1 while a change or a new alarm stands."""
-        return int(self.away or bool(self.standing_alarms))
+        """1 while a change or a new alarm stands, or the model keeps being rejected."""
+        return int(self.away or self.keeps_failing or bool(self.standing_alarms))

@@ -92,6 +92,8 @@ class AnswerEvidence:
     unanswered: float
     nearest_fits: bool
     """The runner-up is not merely nearest: replies fit it as its own do."""
+    too_typical: bool
+    """The replies vary less than the runner-up's own do."""
     standing_rivals: tuple[str, ...]
     rare_share: float
     """The share of replies that the claimed model almost never gives."""
@@ -246,6 +248,7 @@ class Examination:
             ),
             unanswered=unanswered(self._given),
             nearest_fits=bool(nearest and shares[nearest].low > 0 and nearest.fits(self.blocks)),
+            too_typical=bool(nearest and nearest.margin < 0 and nearest.too_typical(self.blocks)),
             standing_rivals=tuple(sorted({r.baseline.model for r in shares if not r.ruled_out})),
             rare_share=best.rare / replies if replies else 0.0,
             rare_for_rival=nearest.rare / replies if nearest and replies else 0.0,

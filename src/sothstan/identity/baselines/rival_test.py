@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from statistics import fmean, pvariance
 
 from ...stats import log_e_value
 from ...types import Baseline
@@ -16,6 +17,8 @@ from .scored_baseline import ScoredBaseline, scored
 RATE_PRIOR = 0.3
 """Added to both sides of a count, so that no rate is taken to be 0 or 1."""
 _AGAINST_RIVAL = Bet(prior=1.0, share=10 / 11, power=0.7)
+_HELD_OUT_LOSS = 0.3
+"""A baseline's own replies are scored with one left out, which lowers them by about this."""
 _USUAL_MIX = 0.3
 
 
@@ -92,7 +95,7 @@ class RivalTest:
         if not self.ruled_out:
             self._test_rival(block, theirs, new)
 
-    def fits(self, blocks: Iterable[Block]) -> bool:
+    def fits(self, blocks: Sequence[Block]) -> bool:
         """Whether the replies that are nearer the rival are as typical of it as its own are, and
         the others as typical of the claim. A third model that is merely nearer fails this."""
         rivals: list[float] = []
@@ -107,8 +110,24 @@ class RivalTest:
         return (
             bool(rivals)
             and _as_usual(rivals)
+            and not self.too_typical(blocks)
             and (len(others) < len(rivals) / 4 or _as_usual(others))
         )
+
+    def too_typical(self, blocks: Sequence[Block]) -> bool:
+        """Whether the replies that are nearer the rival vary less than its own do. A steady model
+        may give a loose rival's commonest answers every time, and is still not that rival."""
+        excess = variance = 0.0
+        for question, _, replies, *_ in blocks:
+            own = self.rival.own_scores(question)
+            usual, spread = fmean(own) + _HELD_OUT_LOSS, pvariance(own)
+            ours, theirs = (
+                m.profile.scores(question, replies) for m in (self._claimed, self.rival)
+            )
+            nearer = [r for c, r in zip(ours, theirs, strict=True) if r > c]
+            excess += sum(score - usual for score in nearer)
+            variance += len(nearer) * spread * (1 + len(nearer) / len(own))
+        return excess > thresholds.TOO_TYPICAL * math.sqrt(variance)
 
     def _test_rival(self, block: Block, theirs: Sequence[float], new: list[float]) -> None:
         """The exact test with roles swapped. The rival's calibration replies have been read by

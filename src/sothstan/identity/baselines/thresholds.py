@@ -88,3 +88,8 @@ CACHED_TRIALS = Threshold("cached_trials", 28, "Chances to repeat that are neede
 CACHED_DOUBT = Threshold(
     "cached_doubt", 0.05, "With fewer chances, repeats as unlikely as this withhold an accusation"
 )
+TOO_TYPICAL = Threshold(
+    "too_typical",
+    3,
+    "Standard errors by which replies may be likelier than a rival's own, and fit it",
+)

@@ -223,7 +223,9 @@ def _judge(ours: WorkAnswers, case: Case) -> Judgement:
     # A gateway that converts or edits a request lays the context out in its own way.
     explained = case.shifts or not case.same_api or Sign.EDITED in case.signs
     if _rejects(evidence) and (substitute or not explained):
-        return Judgement([_diverted(substitute, evidence.replies)])
+        return Judgement(
+            [_diverted(None if evidence.too_typical else substitute, evidence.replies)]
+        )
     if doubtful:
         why = Text("those answers lean against the claim", "这些回答与声称的模型不太相符")
         return Judgement(signs=[Sign.LEANS], unchecked=why)

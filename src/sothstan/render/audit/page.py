@@ -149,8 +149,9 @@ def groups(rows: Sequence[Row]) -> list[Table]:
 
 
 def record(audit: Audit, notes: Sequence[Text]) -> list[tuple[Words, Words]]:
-    requests = sum(row.requests_used for row in audit.rows)
-    tokens = sum(row.tokens_used for row in audit.rows)
+    rows = [each for row in audit.rows for each in (row, *row.other_results)]
+    requests = sum(row.requests_used for row in rows)
+    tokens = sum(row.tokens_used for row in rows)
     spent = Text(
         f"{requests:,} requests, about {tokens:,} tokens.",
         f"{requests:,} 次请求，约 {tokens:,} 个 token。",
@@ -159,11 +160,22 @@ def record(audit: Audit, notes: Sequence[Text]) -> list[tuple[Words, Words]]:
     return [(COST, spent), *((NOTE, note) for note in notes), (CHAIN, audit.head), *earlier]
 
 
+def retested(row: Row) -> Text | None:
+    """The target's other results, after a dispute."""
+    results = (
+        Text(*(f"{label} ({when(each.date)})" for label in VERDICTS[each.label]))
+        for each in row.other_results
+    )
+    en, zh = join(results, ", ", "，")
+    return Text(f"Tested more than once; also {en}.", f"经过复测，另有结果：{zh}。") if en else None
+
+
 def _finding(row: Row) -> Text:
     """Only the last column of a table can wrap, so all that is long goes there."""
     cells = [f"{when(row.date)} UTC", *(f"{n}: {cell}" for n, cell in row.columns.items() if cell)]
     listed = "; ".join(cells)
-    return Text(f"{row.reason.en} ({listed})", f"{row.reason.zh}（{listed}）")
+    en, zh = join(filter(None, [row.reason, retested(row)]))
+    return Text(f"{en} ({listed})", f"{zh}（{listed}）")
 
 
 def _grid(grid: Grid) -> list[Table]:

@@ -125,6 +125,12 @@ def particulars(row: Row, report: Report) -> Facts:
     if row.previous:
         (en, zh), day = VERDICTS[row.previous.label], row.previous.date[:10]
         facts.append((Text("Before", "上一次"), Text(f"{en} ({day})", f"{zh}（{day}）")))
+    for other in row.other_results:
+        found = (
+            f"{label} ({when(other.date)} UTC) {why}"
+            for label, why in zip(VERDICTS[other.label], other.reason, strict=True)
+        )
+        facts.append((Text("Other result", "另一次结果"), Text(*found)))
     if row.group is not None:
         facts.append((Text("Group", "分组"), str(row.group)))
     facts += [(NOTE, each.text) for each in report.findings if each.severity == "note"]
