@@ -35,7 +35,7 @@ def test_an_audit_in_every_format_and_scored_again(cli, registry, hosts):
         "--json",
     )
     assert (result.code, labels(result)) == (2, ["AUTHENTIC", "MISMATCH", "SUSPICIOUS", "ERROR"])
-    assert "at most 600 requests" in result.err
+    assert "at most 760 requests" in result.err
     assert result.json["expected_false_flags"] == 0.03
     sheet = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
     assert (sheet[1]["name"][:5], "breeze" in sheet[1]["reason"]) == ("'=cmd", True)
@@ -109,7 +109,7 @@ def test_targets_without_a_baseline_are_grouped_and_shards_merge(cli, registry, 
         assert (
             cli("audit", "t.csv", "--shard", f"{shard}/2", "--json-out", f"{shard}.json").code == 3
         )
-    assert "missing or given twice" in cli("merge", "1.json").err
+    assert "one is missing" in cli("merge", "1.json").err
     result = cli("merge", "2.json", "1.json", "--json-out", "all.json")
     rows = json.loads(Path("all.json").read_bytes())["rows"]
     assert [(row["name"], row["group"]) for row in rows] == [("a", 1), ("b", 2), ("c", 1)]

@@ -1,4 +1,4 @@
-"""A result reads at a glance: the finding, four lines, what to do, and the seller's evidence."""
+"""A result reads at a glance: the finding, its lines, what to do, and the seller's evidence."""
 
 import random
 import re
@@ -69,7 +69,10 @@ def text(report, kind=".txt", lang="en"):
 def test_the_headline_is_the_finding(case, said, statuses):
     report = report_of(case)
     assert re.fullmatch(said, headline(report).en)
-    assert re.fullmatch(statuses, " ".join(line.status for line in summary(report)))
+    assert re.fullmatch(
+        statuses,
+        " ".join(report.lines[name].status for name in ("model", "bill", "tampering", "service")),
+    )
     for kind in (".txt", ".md", ".html"):
         page = text(report, kind)
         parts = (headline(report).en, "Tampering", "What to do", report.head)
@@ -124,7 +127,7 @@ def test_the_seller_gets_the_deciding_requests_and_a_message(case, probe_name):
 def test_nothing_technical_is_shown_when_nothing_was_tested(cli):
     result = cli("check", closed_port_url(), "--model", "aqua", "--include-demo", "-o", "r.html")
     assert result.out.startswith("Could not test: The connection failed\n")
-    assert result.out.count("not checked") == 3
+    assert result.out.count("not checked") == 1
     assert not re.search(
         "Chain|Baseline|[0-9a-f]{12}", result.out + Path("r.html").read_text("utf-8")
     )

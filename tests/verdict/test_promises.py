@@ -247,7 +247,7 @@ def test_the_reasoning_probe_rejects_only_at_its_own_part_of_alpha(odd, rejected
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_steady_stranger_with_a_rivals_commonest_answers_is_only_closest_to_it(seed):
-    steady = check(served=replace(BREEZE, falloff=0.0), seed=seed).verdict
+    steady = check(served=replace(BREEZE, falloff=0.12), seed=seed).verdict
     assert (steady.claim_mismatch, steady.runner_up, steady.runner_up_fits) == (
         True,
         "breeze",

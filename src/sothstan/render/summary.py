@@ -130,4 +130,5 @@ def _sentences(report: Report, area: Area, status: Status) -> list[Text]:
 def summary(report: Report) -> list[Line]:
     """Empty for a comparison, which judges neither side."""
     statuses = ((Area(name), line.status) for name, line in report.lines.items())
-    return [Line(area, status, _sentences(report, area, status)) for area, status in statuses]
+    lines = [Line(area, status, _sentences(report, area, status)) for area, status in statuses]
+    return [line for line in lines if report.verdict or line.area in (Area.MODEL, Area.SERVICE)]
