@@ -1,9 +1,18 @@
 import random
+from dataclasses import replace
 
 import gen_prices
 import pytest
 
-from sothstan.catalog.prices import Price, list_price, most_cost, price_for, price_list
+from sothstan.catalog.prices import (
+    Price,
+    Tier,
+    list_price,
+    most_cost,
+    price_for,
+    price_in_cell,
+    price_list,
+)
 from sothstan.errors import UsageError
 from sothstan.identity.references.references import built_in
 from sothstan.types import Usage
@@ -13,10 +22,12 @@ OPUS, HAIKU = "claude-opus-5", "claude-haiku-4.5"
 
 def test_most_references_have_a_price_under_any_spelling():
     assert sum(bool(list_price(model.name)) for model in built_in().models) >= 72
-    assert list_price("anthropic/Claude-Haiku-4-5-20251001") == Price(1, 5, listed=True)
+    assert list_price("anthropic/Claude-Haiku-4-5-20251001") == Price.of(
+        [Tier(0, 1, 5, 0.1, 1.25)], listed=True
+    )
     assert list_price("gpt-6.1-sol") != list_price("gpt-6-astra")
     assert list_price("claude-opus-5-nano") is None
-    assert all(list_price(n) == Price(*p, listed=True) for n, p in price_list().prices.items())
+    assert all(list_price(n) == Price.of(p, listed=True) for n, p in price_list().prices.items())
 
 
 @pytest.mark.parametrize(
@@ -35,11 +46,57 @@ def test_most_references_have_a_price_under_any_spelling():
     ],
 )
 def test_quotes_as_relays_write_them(quote, price):
-    assert price_for([OPUS], quote) == price
+    assert replace(price_for([OPUS], quote), cache_read=None, cache_write=None) == price
 
 
 @pytest.mark.parametrize(
-    "quote", ["", "3", "/5", "0/0", "-3/15", "3,5/15", "$3/¥15", "nanx", "3/€15"]
+    ("model", "quote", "cached"),
+    [
+        (OPUS, "3/15", (0.3, 3.75)),
+        (OPUS, "0.2x", (0.1, 1.25)),
+        (OPUS, "3/15/1.5", (1.5, 3.75)),
+        (OPUS, "¥3 / ¥15 / ¥0.6 / ¥6", (0.6, 6)),
+        ("aqua", "3/15", (3, 3)),
+        ("claude-opus-5-6", None, (0.2, 5)),
+    ],
+)
+def test_cache_prices_are_as_stated_or_at_the_list_prices_ratios(model, quote, cached):
+    price = price_for([model], quote)
+    costs = price.cost(Usage(cache_reads=10**6)), price.cost(Usage(cache_writes=10**6))
+    assert costs == pytest.approx(cached)
+
+
+def test_the_tier_goes_by_all_the_input_of_one_request():
+    haiku = list_price("claude-haiku-5-5")
+    assert haiku.cost(Usage(100_000, output=1000)) == pytest.approx(0.0105)
+    assert haiku.cost(Usage(1000, 100_000, output=1000)) == pytest.approx(0.008)
+    assert haiku.cost(Usage(200_000), requests=4) == pytest.approx(0.02)
+    assert price_for(["claude-haiku-5-5"], "2x").cost(Usage(200_000)) == pytest.approx(0.2)
+    both = price_for(["claude-haiku-5-5", "deepseek-v4-flash"])
+    assert [both.tier(size).input for size in (10, 200_000)] == [0.3, 0.5]
+
+
+def test_a_cell_that_is_no_price_gives_none():
+    assert price_in_cell(OPUS, " 0.2x ") == price_for([OPUS], "0.2x")
+    for model, cell in [(OPUS, "¥2"), (OPUS, ""), (OPUS, "ask us"), ("aqua", "0.2x")]:
+        assert price_in_cell(model, cell) is None
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "",
+        "3",
+        "/5",
+        "0/0",
+        "-3/15",
+        "3,5/15",
+        "$3/¥15",
+        "nanx",
+        "3/€15",
+        "3/15/3.75/0.3",
+        "1/2/1/1/1",
+    ],
 )
 def test_a_quote_that_could_be_misread_is_refused(quote):
     with pytest.raises(UsageError, match="--price takes"):
@@ -90,4 +147,11 @@ def test_the_generator_prefers_the_vendor_and_todays_rate():
         **{f"{n}/step-5": entry(str(n), n) for n in (1, 2, 9)},
         "free/hy4": entry("tencent", 0),
     }
-    assert gen_prices.table(price_map, "2027-01-01") == {OPUS: (6, 12), "step-5": (2, 4)}
+    price_map["2/step-5"] |= {
+        "cache_read_input_token_cost": 1e-6,
+        "input_cost_per_token_above_200k_tokens": 4e-6,
+    }
+    assert gen_prices.table(price_map, "2027-01-01") == {
+        OPUS: (Tier(0, 6, 12, 6, 6),),
+        "step-5": (Tier(0, 2, 4, 1, 2), Tier(200_000, 4, 4, 2, 4)),
+    }

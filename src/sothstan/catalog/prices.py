@@ -11,7 +11,8 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
@@ -29,6 +30,16 @@ _SPELLINGS: dict[Currency, str] = {
 _NUMBER = r"(\d{1,6}(?:\.\d{1,9})?|\.\d{1,9})"
 
 
+class Tier(NamedTuple):
+    """The prices of a million tokens, for all of a request whose input is `above` so many."""
+
+    above: int
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+
+
 @dataclass(frozen=True)
 class Price:
     input: float = 0.0
@@ -38,11 +49,53 @@ class Price:
     currency: Currency = "USD"
     listed: bool = False
     """Whether it is the vendor's list price, standing in for the relay's own."""
+    cache_read: float | None = None
+    cache_write: float | None = None
+    """Where these two are `None`, such tokens cost as much as other input."""
+    tiers: tuple[Tier, ...] = ()
+    """For long prompts, in rising order."""
+
+    @classmethod
+    def of(cls, tiers: Sequence[Tier], listed: bool = False) -> Price:
+        """The first tier is that of the shortest prompts."""
+        first, *longer = tiers
+        price = cls(first.input, first.output, listed=listed, tiers=tuple(longer))
+        return replace(price, cache_read=first.cache_read, cache_write=first.cache_write)
+
+    def tier(self, input_tokens: float = 0) -> Tier:
+        """What a request with so much input pays."""
+        read, write = (self.input if p is None else p for p in (self.cache_read, self.cache_write))
+        reached = [tier for tier in self.tiers if input_tokens > tier.above]
+        return reached[-1] if reached else Tier(0, self.input, self.output, read, write)
 
     def cost(self, usage: Usage, requests: float = 1) -> float:
-        """Of so many requests that have this usage in all. Every sum of money comes from here."""
-        tokens = (usage.input or 0) * self.input + (usage.output or 0) * self.output
+        """Of so many like requests that have this usage in all. Every sum of money comes from here.
+
+        Requests of very different lengths may fall in different tiers: price those one by one.
+        """
+        tier = self.tier((usage.input or 0) / max(1, requests))
+        tokens = (
+            (usage.fresh_input or 0) * tier.input
+            + (usage.cache_reads or 0) * tier.cache_read
+            + (usage.cache_writes or 0) * tier.cache_write
+            + (usage.output or 0) * tier.output
+        )
         return requests * self.request + tokens / 1e6
+
+    def times(self, factor: float) -> Price:
+        tiers = [Tier(t.above, *(factor * p for p in t[1:])) for t in (self.tier(), *self.tiers)]
+        return replace(Price.of(tiers), request=factor * self.request, currency=self.currency)
+
+    def with_cache_ratios_of(self, other: Price | None) -> Price:
+        """The cache prices that this one leaves open bear to its input price as `other`'s do."""
+        if not (other and other.input and self.input):
+            return self
+        like = other.times(self.input / other.input)
+        return replace(
+            self,
+            cache_read=like.cache_read if self.cache_read is None else self.cache_read,
+            cache_write=like.cache_write if self.cache_write is None else self.cache_write,
+        )
 
     def show(self, amount: float) -> str:
         """In cents, or to two figures where that is finer."""
@@ -54,20 +107,29 @@ class Price:
 class PriceList(NamedTuple):
     source: str
     date: str
-    prices: Mapping[str, Sequence[float]]
+    prices: Mapping[str, Sequence[Tier]]
 
 
 @cache
 def price_list() -> PriceList:
     document = json.loads(files("sothstan.catalog").joinpath("prices.json").read_bytes())
-    return PriceList(document["source"], document["date"], document["prices"])
+    prices = {name: [Tier(*tier) for tier in tiers] for name, tiers in document["prices"].items()}
+    return PriceList(document["source"], document["date"], prices)
 
 
 @lru_cache(maxsize=256)
 def list_price(model: str) -> Price | None:
     prices = price_list().prices
     name = find_name(model, prices)
-    return None if name is None else Price(prices[name][0], prices[name][1], listed=True)
+    return None if name is None else Price.of(prices[name], listed=True)
+
+
+def _dearest(prices: Sequence[Price]) -> Price:
+    tiers = []
+    for above in sorted({0, *(tier.above for price in prices for tier in price.tiers)}):
+        columns = zip(*(price.tier(above + 1)[1:] for price in prices), strict=True)
+        tiers.append(Tier(above, *map(max, columns)))
+    return Price.of(tiers, listed=True)
 
 
 def _without_currency(typed: str) -> tuple[str, list[Currency]]:
@@ -81,27 +143,32 @@ def _without_currency(typed: str) -> tuple[str, list[Currency]]:
 
 def _unreadable() -> UsageError:
     return UsageError(
-        "--price takes 3/15 (a million input/output tokens), 0.3x (times the list price) or "
-        "0.02/request, all above 0. Add cny for yuan. Leave out $, which a shell would eat.",
-        "--price 的写法：3/15（每百万输入/输出 token）、0.3x（官方价的倍率）或 0.02/次，"
-        "数值须大于 0。人民币在后面加“元”或 cny。不要写 $，它会被终端吞掉。",
+        "--price takes 3/15 (a million input/output tokens), 3/15/0.3/3.75 (with cache reads and "
+        "writes), 0.3x (times the list price) or 0.02/request, all above 0. Add cny for yuan. "
+        "Leave out $, which a shell would eat.",
+        "--price 的写法：3/15（每百万输入/输出 token）、3/15/0.3/3.75（再加缓存读取/写入）、"
+        "0.3x（官方价的倍率）或 0.02/次，数值须大于 0。人民币在后面加“元”或 cny。"
+        "不要写 $，它会被终端吞掉。",
     )
 
 
 def price_for(models: Sequence[str], quote: str | None = None) -> Price | None:
     """What a run on these models is charged at: the relay's `quote`, or the dearest list price."""
     known = [price for model in models if (price := list_price(model))]
-    listed = None
-    if len(known) == len(models):
-        listed = Price(max(p.input for p in known), max(p.output for p in known), listed=True)
+    listed = _dearest(known) if len(known) == len(models) else None
     if quote is None:
         return listed
     text, named = _without_currency(quote)
     if len(named) > 1 or not all(map(float, re.findall(_NUMBER, text))):
         raise _unreadable()
     currency = named[0] if named else "USD"
-    if found := re.fullmatch(rf"{_NUMBER} */ *{_NUMBER}", text):
-        return Price(float(found[1]), float(found[2]), currency=currency)
+    if re.fullmatch(rf"{_NUMBER}( */ *{_NUMBER}){{1,3}}", text):
+        read, written, *cached = map(float, text.split("/"))
+        reads, writes, *_ = *cached, None, None
+        price = Price(read, written, currency=currency, cache_read=reads, cache_write=writes)
+        if (reads or 0) > read:  # the two cache prices are the wrong way round
+            raise _unreadable()
+        return price.with_cache_ratios_of(listed)
     if found := re.fullmatch(rf"{_NUMBER} *(/|per|每|一) *(request|req|call|次)", text):
         return Price(request=float(found[1]), currency=currency)
     if not (found := re.fullmatch(rf"[x×] *{_NUMBER}|{_NUMBER} *(?:[x×]|倍率?)", text)):
@@ -114,8 +181,14 @@ def price_for(models: Sequence[str], quote: str | None = None) -> Price | None:
             f"不知道 {model} 的官方价，无法按倍率计算。"
             "请把 --price 写成 3/15 的形式（每百万输入/输出 token）。",
         )
-    times = float(found[1] or found[2])
-    return Price(times * listed.input, times * listed.output, currency=currency)
+    return replace(listed.times(float(found[1] or found[2])), currency=currency)
+
+
+def price_in_cell(model: str, cell: str) -> Price | None:
+    """An audit's `price` cell, read as `--price` is. `None` if it is no price for this model."""
+    with suppress(UsageError):
+        return price_for([model], cell)
+    return None
 
 
 def most_cost(typed: str | float, price: Price | None) -> float:
