@@ -33,6 +33,9 @@ class Hosts:
                 url = relay if isinstance(relay, str) else self.add(relay)
                 sheet.writerow([name, url, claimed, key_env, *columns.values()])
 
+    def close(self):
+        """There is no connection to close."""
+
     def __call__(self, url, *request):
         if (relay := self._relays.get(urlsplit(url).port)) is None:
             raise Fault("connection", "refused")

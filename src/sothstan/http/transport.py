@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import http.client
-import io
 import re
-import socket
-import ssl
-import time
 import urllib.request
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from functools import cache, partial
+from urllib.error import URLError
 
 from ..wire.faults import Fault
+from .connections import Connections, Incoming
 
 MAX_REPLY_BYTES = 4 * 2**20
 _CHUNK = 2**16
@@ -26,64 +23,6 @@ Response = tuple[int, Mapping[str, str], Body]
 """Status, headers with lower-case names, and body."""
 Transport = Callable[[str, Mapping[str, str], bytes, float], Response]
 """Takes the URL, headers, body and seconds allowed. With no body it is a GET. Raises `Fault`."""
-
-
-class _DeadlineReader(io.RawIOBase):
-    """A socket's timeout is per read, so a trickle of headers or body would outlive it."""
-
-    def __init__(self, sock: socket.socket, deadline: float) -> None:
-        self._sock = sock
-        self._file = sock.makefile("rb", buffering=0)
-        self._deadline = deadline
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int | None:  # type: ignore[override]
-        left = self._deadline - time.monotonic()
-        if left <= 0:
-            raise TimeoutError
-        self._sock.settimeout(left)
-        return self._file.readinto(buffer)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
-
-
-@cache
-def _tls_context() -> ssl.SSLContext:
-    return ssl.create_default_context()
-
-
-class _Handler(urllib.request.AbstractHTTPHandler):
-    http_request = https_request = urllib.request.AbstractHTTPHandler.do_request_
-
-    def http_open(self, request: urllib.request.Request) -> http.client.HTTPResponse:
-        return self._open(request, http.client.HTTPConnection)
-
-    def https_open(self, request: urllib.request.Request) -> http.client.HTTPResponse:
-        return self._open(request, partial(http.client.HTTPSConnection, context=_tls_context()))
-
-    def _open(
-        self, request: urllib.request.Request, base: Callable[..., http.client.HTTPConnection]
-    ) -> http.client.HTTPResponse:
-        deadline = time.monotonic() + (request.timeout or 0)
-
-        def respond(
-            sock: socket.socket, debuglevel: int = 0, method: str | None = None
-        ) -> http.client.HTTPResponse:
-            response = http.client.HTTPResponse(sock, debuglevel, method)
-            response.fp.close()
-            response.fp = io.BufferedReader(_DeadlineReader(sock, deadline))
-            return response
-
-        def connect(host: str, **settings: object) -> http.client.HTTPConnection:
-            connection = base(host, **settings)
-            vars(connection)["response_class"] = respond
-            return connection
-
-        return self.do_open(connect, request)
 
 
 def _chunks(response: http.client.HTTPResponse) -> Iterator[bytes]:
@@ -125,7 +64,7 @@ def read_body(content: Body, enough: Callable[[bytes], bool] | None = None) -> b
 
 
 def _fault(error: Exception, seconds: float) -> Fault:
-    cause = getattr(error, "reason", error)
+    cause = error.reason if isinstance(error, URLError) else error
     if isinstance(error, http.client.IncompleteRead | zlib.error):
         return Fault("cut")
     if isinstance(cause, TimeoutError):
@@ -136,29 +75,44 @@ def _fault(error: Exception, seconds: float) -> Fault:
     return Fault("connection", str(cause))
 
 
-def over_network(use_proxy: bool) -> Transport:
-    # With no redirect or error handler, every status comes back as it is.
-    opener = urllib.request.OpenerDirector()
-    opener.add_handler(_Handler())
-    opener.add_handler(urllib.request.UnknownHandler())
-    if use_proxy:
-        opener.add_handler(urllib.request.ProxyHandler())
+class Network:
+    """The `Transport` that sends over sockets."""
 
-    def arriving(response: http.client.HTTPResponse, seconds: float) -> Iterator[bytes]:
-        try:
-            with response:
-                yield from _chunks(response)
-        except _FAILURES as error:
-            fault = _fault(error, seconds)
-            raise Fault("cut") if fault.kind == "connection" else fault from None
+    def __init__(self, use_proxy: bool) -> None:
+        self._connections = Connections()
+        # With no redirect or error handler, every status comes back as it is.
+        self._opener = urllib.request.OpenerDirector()
+        self._opener.add_handler(self._connections)
+        self._opener.add_handler(urllib.request.UnknownHandler())
+        if use_proxy:
+            self._opener.add_handler(urllib.request.ProxyHandler())
 
-    def send(url: str, headers: Mapping[str, str], body: bytes, seconds: float) -> Response:
+    def __call__(
+        self, url: str, headers: Mapping[str, str], body: bytes, seconds: float
+    ) -> Response:
         request = urllib.request.Request(url, body or None, dict(headers))
         try:
-            response = opener.open(request, timeout=seconds)
+            response = self._opener.open(request, timeout=seconds)
         except _FAILURES as error:
             raise _fault(error, seconds) from None
         received = {name.lower(): value for name, value in response.headers.items()}
-        return response.status, received, arriving(response, seconds)
+        return response.status, received, self._arriving(response, seconds)
 
-    return send
+    def _arriving(self, response: Incoming, seconds: float) -> Iterator[bytes]:
+        whole = False
+        try:
+            yield from _chunks(response)
+            whole = True
+        except _FAILURES as error:
+            fault = _fault(error, seconds)
+            raise Fault("cut") if fault.kind == "connection" else fault from None
+        finally:
+            self._connections.release(response, whole)
+
+    def close(self) -> None:
+        """Close the connections that are being kept open."""
+        self._connections.close()
+
+
+def over_network(use_proxy: bool) -> Network:
+    return Network(use_proxy)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import random
+import socket
 import socketserver
+import ssl
 import threading
 import time
 import zlib
@@ -135,10 +137,15 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 @contextmanager
-def serve(relay: Responder, latency: float = 0.0, port: int = 0) -> Iterator[str]:
-    """Yield the base URL. Each reply takes `latency` seconds."""
+def serve(
+    relay: Responder, latency: float = 0.0, port: int = 0, tls: ssl.SSLContext | None = None
+) -> Iterator[str]:
+    """Yield the base URL. Each reply takes `latency` seconds. Connections are kept alive."""
+    connections: set[socket.socket] = set()
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
         wbufsize = -1
 
         def do_POST(self) -> None:
@@ -156,12 +163,20 @@ def serve(relay: Responder, latency: float = 0.0, port: int = 0) -> Iterator[str
             self.do_POST()
 
         def handle(self) -> None:
-            with suppress(ConnectionError):  # a client that gave up is not the mock's fault
+            connections.add(self.connection)
+            # A client that gave up is not the mock's fault.
+            with suppress(ConnectionError, ssl.SSLError):
                 super().handle()
+            connections.discard(self.connection)
 
     with _Server(("127.0.0.1", port), Handler) as server:
+        if tls:  # each handshake is left to its connection's own thread
+            server.socket = tls.wrap_socket(server.socket, True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_address[1]}/v1"
+            yield f"http{'s' if tls else ''}://127.0.0.1:{server.server_address[1]}/v1"
         finally:
             server.shutdown()
+            for connection in list(connections):
+                with suppress(OSError):
+                    connection.shutdown(socket.SHUT_RDWR)
