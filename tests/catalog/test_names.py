@@ -139,3 +139,32 @@ def test_a_name_implies_its_tokenizer(name, allowed):
 
 def test_an_unknown_family_implies_no_tokenizer():
     assert tokenizers_of("ollama/phi4") is None
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        ("gemini-claude-opus-4-5-thinking", "claude-opus-4.5"),
+        ("antigravity-claude-opus-4-5", "claude-opus-4.5"),
+        ("kimi-k3-256k", "kimi-k3"),
+        ("kimi-k3(auto)", "kimi-k3"),
+        ("claude-opus-4-5(8192)[1m]", "claude-opus-4.5"),
+        ("gemini-3.1-pro-preview-customtools", "gemini-3.1-pro-preview"),
+        ("gpt-4-32k", None),
+        ("kimi-k3-auto", None),
+        ("kimi-k3(0905)", None),
+    ],
+)
+def test_gateways_prefixes_and_suffixes(spelling, name):
+    known = "claude-opus-4.5", "kimi-k3", "gemini-3.1-pro-preview", "gpt-4"
+    assert find_name(spelling, known) == name
+    assert name is None or read_name(spelling).family == read_name(name).family
+
+
+def test_no_tokenizer_is_certain_for_a_model_newer_than_the_catalogue():
+    newer = """claude-opus-6 claude-opus-5-7 claude-haiku-5-6 claude-fable-5.3 claude-poem-5 gpt-7
+    gpt-5.7 gpt-oss-2 gpt-7-oss o5-mini deepseek-v3.3 deepseek-v9 llama-4.1 llama-5 qwen9 smollm3.5
+    mistral-9 mimo-v9 muse-9 step-9 gemini-9 glm-9""".split()
+    known = """claude-opus-5-6 claude-haiku-5-5 claude-3-5-haiku claude-fable-5.2 gpt-5.6-sol gpt-4o
+    gpt-oss-120b o4-mini deepseek-v3.2 llama-4-scout qwen3-8b smollm3""".split()
+    assert [name for name in newer + known if tokenizers_of(name).certain] == known

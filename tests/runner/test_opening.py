@@ -172,7 +172,7 @@ def test_no_request_poses_as_another_client():
 
     with pytest.raises(ApiError):
         opened(refusing, model="claude-opus-5")
-    assert agents == {"sothstan"}
+    assert agents == {"python"}
 
 
 def recorded(model, *more, **options):

@@ -53,8 +53,9 @@ _MODELS_APART = re.compile(
 """Here a date or `-thinking` names other weights."""
 
 _SELLERS = frozenset(
-    "ai alibaba anthropic apac au aws azure bedrock bytedance databricks doubao eu global google "
-    "jp meta moonshot moonshotai openai stepfun tencent us vertex x xai xiaomi z zai zhipu".split()
+    "ai alibaba anthropic antigravity apac au aws azure bedrock bytedance databricks doubao eu "
+    "global google jp kiro meta moonshot moonshotai openai stepfun tencent us vertex x xai xiaomi "
+    "z zai zhipu".split()
 )
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
@@ -65,7 +66,11 @@ _RESPELLINGS = [
         (r"(claude.*?)-v1(?![\d.])(:\d)?|-v1:\d", r"\1"),  # Bedrock
         (r"\b(deepseek|minimax|mistral|qwen)\.(?=\1)", ""),  # Bedrock
         (r"(?<=\d)p(?=\d)", "."),  # Fireworks
+        (r"\((auto|-1)\)", ""),  # CLIProxyAPI takes a thinking budget in brackets
+        (r"\(0\)", "-none"),
+        (r"\((512|1024|2048|4096|8192|[1-9]\d{4}|[1-9]000)\)", "-thinking"),
         (r"[\s_:@()\[\]‐-―−]+", "-"),
+        (r"\bgemini-(?=claude|gpt-oss)", ""),  # other vendors' models through Antigravity
         (r"(\d.*)-latest\b", r"\1"),  # with no version before it, it may be any of them
         (r"\bgpt-?(35|41)\b", lambda found: "gpt-" + ".".join(found[1])),  # Azure
         (r"^(?=(opus|sonnet|haiku|fable)(?![a-z]))", "claude-"),
@@ -77,7 +82,8 @@ _EFFORT = re.compile(
     r"|(?P<on>think|thinking|reasoning)(?:-\d+k|-[1-9]\d{2,4})?"
     r"|(?:effort-)?(?P<tier>none|minimal|low|medium|high|xhigh|max))$"
 )
-_WINDOW = re.compile(r"-(1m|200k)$")
+_SAME_WEIGHTS = re.compile(r"-([12]m|\d{3,4}k|custom-?tools)$")
+"""A context window, or Gemini's endpoint that prefers the caller's tools."""
 _MONTH_DAY = r"(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12]\d|3[01])"
 _DATE = re.compile(rf"-((?:20)?2\d-?{_MONTH_DAY}|\d{{4}})$")
 _WORD = re.compile(r"a?\d+(?:\.\d+)?[bkmo](?![^\W\d])|\d+|[^\W\d]+|[^\w.-]")
@@ -146,7 +152,7 @@ def read_name(spelling: str) -> Name:
             effort = effort or found["tier"] or ("none" if found["off"] else "thinking")
         elif not date and (found := _DATE.search(text)):
             date = found[1].replace("-", "")
-        elif not (found := _WINDOW.search(text)):
+        elif not (found := _SAME_WEIGHTS.search(text)):
             break
         text = text[: found.start()]
     name = _split(text)
@@ -201,19 +207,27 @@ class Tokenizers:
 
 
 _ANY: Version = (1000,)
-# A row gives the version below which it holds, the tokenizer, and whether that is certain.
+# A row gives the version below which it holds, the tokenizer, and whether that is certain. No
+# certain row reaches past the newest version that we know: a vendor may change its tokenizer.
 _TOKENIZERS: dict[str, tuple[tuple[Version, str, bool], ...]] = {
     "claude": (((3,), "", False), ((4, 7), "claude3", True), (_ANY, "claude4.7", True)),
-    "deepseek": (((3,), "deepseek", False), ((4,), "deepseek", True), (_ANY, "deepseek", False)),
-    "gpt": (((4, 1), "cl100k", True), ((6,), "o200k", True), (_ANY, "o200k", False)),
-    "llama": (((3,), "", False), ((4,), "llama3", True), ((5,), "llama4", True)),
+    "deepseek": (((3,), "deepseek", False), ((3, 3), "deepseek", True), (_ANY, "deepseek", False)),
+    "gpt": (((4, 1), "cl100k", True), ((5, 7), "o200k", True), (_ANY, "o200k", False)),
+    "llama": (((3,), "", False), ((4,), "llama3", True), ((4, 1), "llama4", True)),
     "mimo": ((_ANY, "qwen", False),),
     "mistral": ((_ANY, "tekken", False),),
     "muse": ((_ANY, "llama4", False),),
     "qwen": (((3, 5), "qwen", True), (_ANY, "qwen", False)),
-    "smollm": (((3,), "smollm", True), ((4,), "llama3", True)),
+    "smollm": (((3,), "smollm", True), ((3, 1), "llama3", True)),
     "step": ((_ANY, "deepseek", False),),
 }
+_NEWEST_CLAUDE = {"opus": (5, 6), "sonnet": (5, 6), "haiku": (5, 5), "fable": (5, 2)}
+"""Claude's tiers are numbered apart, so each has its own newest known version."""
+
+
+def _is_new_claude(name: Name) -> bool:
+    newest = max((_NEWEST_CLAUDE.get(word, ()) for word in name.tier), default=())
+    return name.family == "claude" and name.version > (newest or (4, 6))
 
 
 def tokenizers_of(spelling: str) -> Tokenizers | None:
@@ -222,10 +236,13 @@ def tokenizers_of(spelling: str) -> Tokenizers | None:
     if name.family is None:
         return None
     if name.family == "gpt" and (name.stem == "o" or {"4o", "oss"} & set(name.tier)):
-        return Tokenizers(frozenset({"o200k"}), True)
+        known = name.version <= ((4,) if name.stem == "o" else ())
+        return Tokenizers(frozenset({"o200k"}), known)
     rows = _TOKENIZERS.get(name.family, ())
     if name.version:
         for below, tokenizer, certain in rows:
             if name.version < below:
-                return Tokenizers(frozenset(tokenizer.split()), certain)
+                return Tokenizers(
+                    frozenset(tokenizer.split()), certain and not _is_new_claude(name)
+                )
     return Tokenizers(frozenset(tokenizer for _, tokenizer, _ in rows if tokenizer), False)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Collection, Generator, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from .._version import __version__
 from ..types import Ability, Reply
 from ..wire import CODECS, read_reply, read_so_far
 from ..wire.codec import Codec
@@ -18,6 +18,10 @@ from ..wire.streams import Stitcher, holds_a_token
 from ..wire.urls import Endpoint
 from . import clock
 from .transport import Body, Response, Transport, read_body
+
+USER_AGENT = "python/{}.{}".format(*sys.version_info)
+"""True, and gives no test away. Cloudflare refuses urllib's own."""
+_KEY_HEADERS = ("authorization", "x-api-key")
 
 
 class Exchange(NamedTuple):
@@ -81,24 +85,32 @@ class HttpSender:
     lacks: Collection[Ability] = ()
     _join: Stitcher = field(default_factory=Stitcher)
 
-    def _headers(self, codec: Codec) -> dict[str, str]:
+    def _headers(self, codec: Codec, key: str | None) -> dict[str, str]:
         return {
             "Content-Type": "application/json",
-            "User-Agent": f"sothstan/{__version__}",  # Cloudflare refuses urllib's own
-            **self.endpoint.sign(codec.headers(self.key)),
+            "User-Agent": USER_AGENT,
+            **self.endpoint.sign(codec.headers(key)),
             **self.headers,
         }
 
+    @property
+    def _key_is_placed(self) -> bool:
+        """Whether the caller has chosen the key's header, as the buyer's own client would."""
+        given = (value for name, value in self.headers.items() if name.lower() in _KEY_HEADERS)
+        return any(self.key and self.key in value for value in given)
+
     def get(self, url: str, api: str, seconds: float) -> tuple[int, Mapping[str, str], bytes]:
         """A GET that is signed as this protocol's requests are. Raises `Fault`."""
-        status, received, body = self.transport(url, self._headers(CODECS[api]), b"", seconds)
+        status, received, body = self.transport(
+            url, self._headers(CODECS[api], self.key), b"", seconds
+        )
         return status, received, read_body(body)
 
     def send(self, fitted: Fitted, seconds: float) -> Exchange:
         shape, codec = fitted.shape, CODECS[fitted.shape.api]
         url = self.endpoint.url(shape.api, codec.path(self.model, shape.stream))
         body = json.dumps(codec.encode(fitted.on_the_wire, self.model, shape)).encode()
-        headers = self._headers(codec)
+        headers = self._headers(codec, None if self._key_is_placed else self.key)
         if codec.session_header and fitted.request.session:
             headers = {codec.session_header: fitted.request.session, **headers}
         try:

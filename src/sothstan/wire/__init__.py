@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..types import Json, Reply
 from . import chat, gemini, messages, responses
+from .channels import clues_in
 from .codec import Codec, Join, as_cost, as_dict, as_dicts, as_text, not_a_reply
 from .faults import Fault, classify
 from .streams import Stitcher, parse_events
@@ -58,7 +59,9 @@ def _parse(status: int, headers: Mapping[str, str], body: bytes) -> tuple[list[J
 
 def _untagged(reply: Reply) -> Reply:
     thinking, text = split_thinking(reply.text)
-    unparted = "" if text == reply.text else reply.text
+    if not thinking and text == reply.text:
+        return reply
+    unparted = reply.unparted or reply.text
     return replace(reply, text=text, thinking=reply.thinking or thinking, unparted=unparted)
 
 
@@ -67,11 +70,13 @@ def read_reply(
 ) -> Reply:
     """Decode a response, or raise `Fault`. Header names are lower case."""
     events, streamed = _parse(status, headers, body)
-    if streamed:  # its headers went out before its cost was known
-        return _untagged(codec.decode_stream(events, join or Stitcher()))
-    reply = _untagged(codec.decode(events[0]))
-    cost = as_cost(headers.get("x-litellm-response-cost"))
-    return replace(reply, stated_cost=cost) if cost else reply
+    reply = codec.decode_stream(events, join or Stitcher()) if streamed else codec.decode(events[0])
+    # A stream's headers go out before its cost is known.
+    cost = None if streamed else as_cost(headers.get("x-litellm-response-cost"))
+    clues = clues_in(reply, headers, body)
+    if cost or clues:
+        reply = replace(reply, stated_cost=cost or reply.stated_cost, clues=clues)
+    return _untagged(reply)
 
 
 def read_so_far(codec: Codec, body: bytes, join: Join) -> Reply | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Literal
+from typing import Any
 
 from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
 from .codec import (
@@ -23,6 +23,7 @@ from .codec import (
     conversation,
     data_url,
     declaration,
+    finish_of,
     first,
     first_text,
     joined,
@@ -40,19 +41,11 @@ SWITCHES: dict[str, Json] = {
     "enable_thinking_false": {"enable_thinking": False},  # Qwen
     "template_false": {"chat_template_kwargs": {"enable_thinking": False}},  # vLLM, llama.cpp
 }
-_FINISHES: dict[str, Literal["length", "filter", "tool"]] = {
-    "length": "length",
-    "max_tokens": "length",
-    "content_filter": "filter",
-    "sensitive": "filter",
-    "tool_calls": "tool",
-}
 _OTHER_CACHE_READS = (
     "cache_read_input_tokens",  # gateways to Claude
     "prompt_cache_hit_tokens",  # DeepSeek
     "cached_tokens",  # Moonshot
 )
-_BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
 
 
 def _tool_use(use: ToolUse, call_id: str) -> list[Json]:
@@ -116,7 +109,7 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
     parts = [as_dict(choice.get(field)) for choice in choices]
     finish = next((as_text(c["finish_reason"]) for c in choices if c.get("finish_reason")), "")
     # Gateways add [DONE] to a stream that was cut, so only a finish reason shows that it ended.
-    if finish in _BROKEN_OFF or (field == "delta" and not finish):
+    if field == "delta" and not finish:
         raise Fault("cut")
     calls: dict[str, list[Json]] = {}
     for part in parts:
@@ -124,10 +117,13 @@ def _fold(bodies: list[Json], field: str, join: Join = joined) -> Reply:
             index = call.get("index", position) if field == "delta" else position
             calls.setdefault(str(index), []).append(as_dict(call.get("function")))
     usage = next((as_dict(body["usage"]) for body in reversed(bodies) if body.get("usage")), {})
+    refused = any(
+        p.get("refusal") for part in parts for p in (part, *as_dicts(part.get("content")))
+    )
     reply = Reply(
         text=join(_content(part.get("content")) for part in parts),
         thinking=join(part.get("reasoning_content") or part.get("reasoning") for part in parts),
-        finish=_FINISHES.get(finish, "stop"),
+        finish="filter" if refused else finish_of(finish),
         model=first_text(bodies, "model"),
         reply_id=first_text(bodies, "id"),
         stated_cost=as_cost(usage.get("cost")),

@@ -7,7 +7,7 @@ import json
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..types import Attachment, Json, Reply, Request, Shape, Tool, ToolCall, ToolUse, Usage
 from .faults import Fault, classify
@@ -20,8 +20,24 @@ _ROUNDING = 2
 
 Join = Callable[[Iterable[object]], str]
 """Makes one text of a stream's deltas."""
+Finish = Literal["stop", "length", "filter", "tool"]
 Attachments = tuple[Attachment, ...]
 PDF_NAME = "document.pdf"
+
+# One table for all protocols, since a gateway may pass its upstream's reason on as it is.
+_REASONS: dict[Finish, str] = {
+    "stop": "stop end_turn stop_sequence",
+    "length": "length max_tokens model_context_window_exceeded pause_turn compaction continuation",
+    "filter": "content_filter sensitive refusal schema_enforcement_failed safety recitation "
+    "blocklist prohibited_content spii",
+    "tool": "tool_calls tool_use",
+}
+_FINISHES = {reason: finish for finish, reasons in _REASONS.items() for reason in reasons.split()}
+_BROKEN_OFF = frozenset(
+    "error network_error insufficient_system_resource server_timeout malformed_response "
+    "malformed_function_call unexpected_tool_call too_many_tool_calls "
+    "missing_thought_signature".split()
+)
 
 
 class Codec(NamedTuple):
@@ -179,6 +195,14 @@ def as_logprobs(entries: Iterable[Json], name: str = "logprob") -> tuple[float, 
         for value in values
         if isinstance(value, int | float) and -1e6 < value <= 0 and math.isfinite(value)
     )
+
+
+def finish_of(reason: object, unknown: Finish = "stop") -> Finish:
+    """Raises `Fault` for a reason that means that the server failed midway."""
+    name = as_text(reason).lower()
+    if name in _BROKEN_OFF:
+        raise Fault("cut", name)
+    return _FINISHES.get(name, unknown)
 
 
 def tool_call(name: Any, arguments: Any) -> ToolCall:

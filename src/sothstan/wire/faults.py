@@ -128,6 +128,15 @@ _NO_SUCH_PATH = frozenset({"not_found", "html", "malformed"})
 
 _CLIENTS = r"(?<![a-z0-9.-])(claude[ _-]?code|codex|gemini[ _-]?cli|official cli|官方客户端)"
 _PLACES = r"(country|region|territory|location)"
+NO_INSTRUCTIONS = (
+    r"(instructions|system (prompt|message))\W.{0,30}(required|missing|empty|not valid|不能为空)"
+    r"|(missing|require[ds]|缺少).{0,30}(instructions|system (prompt|message))"
+)
+_NO_ACCESS = (
+    r"(no|not have|n't have) (access|permission) to (use |access )?(the |this )?model"
+    r"|not (allowed|authori[sz]ed|permitted) to (access|use) (the |this )?model"
+    r"|model_(access_denied|not_allowed)|无权(访问|使用).{0,3}模型"
+)
 # What servers say for each kind of fault. Gateways remap statuses, so the words come first.
 _PHRASES = {
     "client": rf"(\bonly\b|restricted to|please use|仅|只|请使用|请在|请通过).{{0,50}}{_CLIENTS}"
@@ -144,11 +153,13 @@ _PHRASES = {
     r"|credit[_ ]balance|spend_limit|arrearage|exceeded_current_quota|pre_consume_token_quota"
     r"|budget[_ ](has been )?exceeded|usage[_ ]limit|(quota|balance) is (not enough|insufficient)"
     r"|(daily|weekly|monthly|total)[_ ](cost|spend\w*)[_ ]limit|(key|token)[_ ]quota[_ ]exhausted"
-    r"|out of credit|\bcode=1113\b"
+    r"|out of credit|\bcode=1113\b|billing_(error|hard_limit|not_active)"
     r"|(余额|额度|积分)(不足|已?用[尽完]|已?耗尽)|预扣费.{0,4}失败|欠费",
-    "auth": r"(invalid|incorrect)[_ ](x-)?api[_ -]?key|api key not valid|authentication_error"
-    r"|invalid token|无效的令牌|令牌已过期",
-    "model": r"model_not_found|no available channel|无可用渠道|模型不存在"
+    "auth": r"(invalid|incorrect)[_ ](x-)?api[_ -]?key|api key not valid"
+    rf"|authentication_error(?!.*({_NO_ACCESS}))|invalid token|无效的令牌|令牌已过期",
+    "model": rf"model_not_found|no available channel|无可用渠道|模型不存在|{_NO_ACCESS}"
+    r"|not_found_error.{0,40}\b(model|claude)\b|\bmodels/\S{1,80} is not found"
+    r"|model is not supported when using"
     r"|(unknown|invalid|no such) model|\bmodel\b.{0,80}(not exist|not found)",
     "filtered": r"content_filter|content_policy|data_inspection_failed",
     "blocked": r"error code: 10\d\d",
@@ -157,7 +168,8 @@ _PHRASES = {
     "short": r"(prompt|input|message|content|request|text)s?[_ ](is |was )?too[_ ]short"
     r"|(prompt|input|message)s? (must|should).{0,30}at least \d+ (char|token)"
     r"|(输入|内容|请求|消息|提示词).{0,6}[过太]短|测活",
-    "rejected": r"request too large",  # for a limit of tokens a minute: waiting cannot help
+    # The first is said of a limit of tokens a minute, where waiting cannot help.
+    "rejected": rf"request too large|{NO_INSTRUCTIONS}",
     "not_found": r"not implemented|convert_request_failed|invalid url \(",
     "rate": r"too many (concurrent )?requests|rate[_ ]limit|concurren\w+ (request )?limit"
     r"|并发|频繁",
@@ -178,6 +190,8 @@ _STATUSES = {
     501: "not_found",
 }
 _MAX_READ = 20_000
+_BARE = re.compile(r"\W*(\w{1,16}\b\W*){0,6}(\(request.id.*)?", re.IGNORECASE)
+"""An error too short to give a reason, such as "bad response status code 400"."""
 
 
 class Fault(Exception):
@@ -202,6 +216,8 @@ class Fault(Exception):
 
 def most_telling(errors: Sequence[ApiError]) -> ApiError:
     """The error to show when several protocols failed. `errors` are in the order tried."""
+    if any(error.kind == "model" for error in errors):
+        errors = [e for e in errors if e.kind != "rejected" or not _BARE.fullmatch(e.detail)]
     return min(errors, key=lambda e: (e.kind not in _PLAIN_CAUSES, e.kind in _NO_SUCH_PATH))
 
 

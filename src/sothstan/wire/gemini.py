@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Literal
 from urllib.parse import quote
 
 from ..types import Json, Reply, Request, Shape, ToolUse
@@ -19,6 +18,7 @@ from .codec import (
     as_text,
     conversation,
     declaration,
+    finish_of,
     first,
     first_text,
     in_base64,
@@ -31,8 +31,6 @@ from .codec import (
 )
 from .faults import Fault
 
-# Every other reason (SAFETY, RECITATION, BLOCKLIST...) means that the reply was withheld.
-_FINISHES: dict[str, Literal["stop", "length"]] = {"STOP": "stop", "MAX_TOKENS": "length"}
 _UNSIGNED = "skip_thought_signature_validator"
 """Gemini 3 refuses an earlier call with no signature, unless this stands in for it."""
 
@@ -83,7 +81,8 @@ def _encode(request: Request, model: str, shape: Shape) -> Json:
 
 def _fold(bodies: list[Json], join: Join, streamed: bool = True) -> Reply:
     candidates = [first(body.get("candidates")) for body in bodies]
-    reasons = [as_text(c["finishReason"]) for c in candidates if c.get("finishReason")]
+    given = (as_text(c.get("finishReason")) for c in candidates)
+    reasons = [reason for reason in given if reason not in ("", "FINISH_REASON_UNSPECIFIED")]
     if any(as_dict(body.get("promptFeedback")).get("blockReason") for body in bodies):
         reasons.append("BLOCKED")
     if not reasons and streamed:
@@ -98,7 +97,8 @@ def _fold(bodies: list[Json], join: Join, streamed: bool = True) -> Reply:
     reply = Reply(
         text=join(part.get("text") for part in parts if not part.get("thought")),
         thinking=join(part.get("text") for part in parts if part.get("thought")),
-        finish=_FINISHES.get(reasons[-1], "filter") if reasons else "stop",
+        # Most of Gemini's many reasons mean that the reply was withheld.
+        finish=finish_of(reasons[-1], unknown="filter") if reasons else "stop",
         model=first_text(bodies, "modelVersion"),
         reply_id=first_text(bodies, "responseId"),
         logprobs=as_logprobs((e for each in chosen for e in as_dicts(each)), "logProbability"),

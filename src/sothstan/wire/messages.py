@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from typing import Literal
-
+from ..catalog.names import read_name
 from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
 from .codec import (
     TIERS,
@@ -19,6 +17,7 @@ from .codec import (
     as_text,
     conversation,
     declaration,
+    finish_of,
     in_base64,
     joined,
     message,
@@ -32,14 +31,10 @@ from .faults import Fault
 _VERSION = "2023-06-01"  # later versions refuse any temperature
 THINKING_BUDGET = 1024
 """The least that Anthropic takes. A request's cap must be above it."""
+_NEWEST = (1000,)
+"""The version of a name that gives none, such as `claude-sonnet-latest`."""
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
-_CLAUDE_VERSION = re.compile(r"(?:claude|opus|sonnet|haiku|fable)\D{0,12}(\d)(?:[.-](\d)(?!\d))?")
 _INPUT_FIELDS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-_FINISHES: dict[str, Literal["length", "filter", "tool"]] = {
-    "max_tokens": "length",
-    "refusal": "filter",
-    "tool_use": "tool",
-}
 
 
 def _headers(key: str | None) -> dict[str, str]:
@@ -81,17 +76,16 @@ def _prompt(request: Request) -> tuple[str | list[Json] | None, list[Json]]:
     return [*unmarked, _text(request.cached_system) | _CACHE_MARK], messages
 
 
-def _claude_version(model: str) -> tuple[int, ...]:
-    found = _CLAUDE_VERSION.search(model.lower())
-    return tuple(map(int, found.groups("0"))) if found else ()
-
-
 def _thinking(request: Request, model: str, effort: str | None) -> Json | None:
-    if request.think and _claude_version(model) >= (4, 6):
+    if not request.think and (not effort or effort in TIERS[1:]):
+        return None
+    name = read_name(model)
+    words, version = {name.stem, *name.tier}, name.version or _NEWEST
+    if not request.think:
+        return {"type": "between_tools" if "sonnet" in words and version >= (5, 5) else "disabled"}
+    if "claude" in words and version >= (4, 6):
         return {"type": "adaptive"}
-    if request.think:
-        return {"type": "enabled", "budget_tokens": THINKING_BUDGET}
-    return {"type": "disabled"} if effort and effort not in TIERS[1:] else None
+    return {"type": "enabled", "budget_tokens": THINKING_BUDGET}
 
 
 def _encode(request: Request, model: str, shape: Shape) -> Json:
@@ -122,7 +116,7 @@ def _decode(body: Json) -> Reply:
     reply = Reply(
         text=joined(block.get("text") for block in blocks),
         thinking=joined(block.get("thinking") for block in blocks),
-        finish=_FINISHES.get(as_text(body.get("stop_reason")), "stop"),
+        finish=finish_of(body.get("stop_reason")),
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
         silent_thinking=any(b.get("type") in ("thinking", "redacted_thinking") for b in blocks),
@@ -131,6 +125,7 @@ def _decode(body: Json) -> Reply:
             tool_call(block.get("name"), block.get("input"))
             for block in blocks
             if block.get("type") == "tool_use"
+            and body.get("stop_reason") != "schema_enforcement_failed"
         ),
     )
     return with_usage(

@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..types import Request, Shape
+from ..types import Reply, Request, Shape
 from . import CODECS
 from .codec import TIERS, whole_system
-from .faults import Fault
+from .faults import NO_INSTRUCTIONS, Fault
 from .messages import THINKING_BUDGET
 
 MAX_HEADROOM = 8192
@@ -27,14 +27,12 @@ _NAMED = {
 _CAP = r"max_?(output_?|completion_?)?tokens"
 _UNKNOWN = r"unsupported|not (supported|allowed|permitted)|unknown|unrecogni[sz]ed|不支持"
 _TOO_LARGE = r"too (large|high)|at most|exceed|range|(less|greater) than|[<>]=? ?\d"
-_NO_INSTRUCTIONS = (
-    r"(instructions|system (prompt|message))\W.{0,30}(required|missing|empty|not valid|不能为空)"
-    r"|(missing|required|缺少).{0,30}instructions"
-)
 _INSTRUCTIONS = (None, "", ".")
 """Tried in turn where a system prompt is demanded. Any words would shift the answers."""
 _UNNAMED_REFUSALS = {"session": 2, "cache_marks": 2, "logprobs": 4, "temperature": 4}
 """Refusals that name no parameter, after which each of these is left out, in this order."""
+_NULL_REPLIES = 2
+"""Unstreamed replies with nothing in them, after which an endpoint is taken to only stream."""
 _LEAST_THINKING_CAP = THINKING_BUDGET + 256
 
 
@@ -72,6 +70,9 @@ class Quirks:
         self._failed_with: Counter[str] = Counter()
         self._cap_names_refused: set[bool] = set()
         self._instructions: dict[str, int] = {}
+        self._null_replies: Counter[str] = Counter()
+        self._answers_unstreamed: set[str] = set()
+        self._only_streams: set[str] = set()
 
     def fit(self, request: Request) -> Fitted:
         shape = self.shape
@@ -87,6 +88,9 @@ class Quirks:
             if name in CODECS[shape.api].lacks
             or self._key(name, shape.api, effort) in self._refused
         )
+        stream = shape.stream if request.stream is None else request.stream
+        if request.stream is False and shape.api in self._only_streams:
+            stream, dropped = True, dropped | {"no_stream"}
         instructions = self._instructions.get(shape.api, 0)
         marked = shape.api == "messages" and request.cached_system and "cache_marks" not in dropped
         system = request.system if marked else whole_system(request) or _INSTRUCTIONS[instructions]
@@ -102,11 +106,7 @@ class Quirks:
                 logprobs=request.logprobs and "logprobs" not in dropped,
                 choices=1 if "n" in dropped else request.choices,
             ),
-            replace(
-                shape,
-                effort=None if "effort" in dropped else effort,
-                stream=shape.stream if request.stream is None else request.stream,
-            ),
+            replace(shape, effort=None if "effort" in dropped else effort, stream=stream),
             dropped,
             instructions,
         )
@@ -134,10 +134,31 @@ class Quirks:
         self.proven.add(sent.shape.api)
         self._taken.update(self._optional(sent.request, sent.shape.api))
 
+    def adapt_to_null(self, reply: Reply, sent: Fitted) -> bool:
+        """Whether to send again, because some gateways lose the text unless they stream it."""
+        api = sent.shape.api
+        if sent.shape.stream or api in self._answers_unstreamed:
+            return False
+        if reply.text or reply.tool_calls:
+            self._answers_unstreamed.add(api)
+            return False
+        if reply.thinking or reply.finish != "stop" or not sent.request.turns:
+            return False
+        self._null_replies[api] += 1
+        if self._null_replies[api] == _NULL_REPLIES:
+            self._set_streaming(True)
+        return self._null_replies[api] <= _NULL_REPLIES or api in self._only_streams
+
+    def _set_streaming(self, stream: bool) -> None:
+        self.shape = replace(self.shape, stream=stream)
+        (self._only_streams.add if stream else self._only_streams.discard)(self.shape.api)
+
     def adapt(self, fault: Fault, request: Request, sent: Fitted) -> bool:
         """Change what a refusal names, and say whether to send again."""
         if request.may_fail:
             return False
+        if fault.kind == "malformed" and fault.detail.strip() in ("", "null"):
+            self.adapt_to_null(Reply(), sent)  # it is retried as any malformed reply is
         if fault.kind == "thinking":
             # A request with an effort of its own shows nothing about the room that others need.
             if request.effort or request.cut_by_cap or sent.shape.headroom >= MAX_HEADROOM:
@@ -155,11 +176,7 @@ class Quirks:
 
     def _adapt_instructions(self, fault: Fault, request: Request, sent: Fitted) -> bool:
         more = sent.instructions + 1
-        if (
-            whole_system(request)
-            or more == len(_INSTRUCTIONS)
-            or not _says(_NO_INSTRUCTIONS, fault)
-        ):
+        if whole_system(request) or more == len(_INSTRUCTIONS) or not _says(NO_INSTRUCTIONS, fault):
             return False
         self._instructions[sent.shape.api] = more
         return True
@@ -201,9 +218,10 @@ class Quirks:
 
     def _adapt_streaming(self, fault: Fault, sent: Fitted) -> bool:
         refused = fault.kind == "rejected" and _says(r"\bstream|流式", fault)
-        if sent.shape.api in self.proven or not refused:
+        worked = self.proven if sent.shape.stream else self._answers_unstreamed
+        if not refused or sent.shape.api in worked:
             return False
-        self.shape = replace(self.shape, stream=not sent.shape.stream)
+        self._set_streaming(not sent.shape.stream)
         return True
 
 

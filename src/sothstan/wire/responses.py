@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from typing import Literal
 
 from ..types import Attachment, Json, Reply, Request, Shape, ToolCall, ToolUse
 from .codec import (
@@ -12,6 +11,7 @@ from .codec import (
     TIERS,
     Attachments,
     Codec,
+    Finish,
     Join,
     as_cached,
     as_cost,
@@ -81,6 +81,11 @@ def _call(item: Json) -> ToolCall:
     return tool_call(item.get("name"), item.get("arguments"))
 
 
+def _kind(item: Json) -> object:
+    """Commentary is a message that the model writes on the way to its answer."""
+    return "commentary" if item.get("phase") == "commentary" else item.get("type")
+
+
 def _decode(body: Json, streamed_text: str = "") -> Reply:
     if not isinstance(body.get("output"), list):
         raise not_a_reply(body)
@@ -89,19 +94,24 @@ def _decode(body: Json, streamed_text: str = "") -> Reply:
     items = as_dicts(body["output"])
 
     def parts(kind: str, field: str) -> list[Json]:
-        return [p for item in items if item.get("type") == kind for p in as_dicts(item.get(field))]
+        return [p for item in items if _kind(item) == kind for p in as_dicts(item.get(field))]
 
-    written = parts("message", "content")
+    written, remarks = parts("message", "content"), parts("commentary", "content")
     calls = [item for item in items if item.get("type") in ("function_call", "custom_tool_call")]
-    finish: Literal["stop", "length", "filter", "tool"] = "tool" if calls else "stop"
+    finish: Finish = "tool" if calls else "stop"
     if body.get("status") == "incomplete":
         reason = as_dict(body.get("incomplete_details")).get("reason")
         finish = "filter" if reason == "content_filter" else "length"
+    if any(part.get("type") == "refusal" for part in written):
+        finish = "filter"
     usage = as_dict(body.get("usage"))
     thoughts = parts("reasoning", "summary") + parts("reasoning", "content")
+    remarked = joined(part.get("text") for part in remarks)
+    text = joined(part.get("text") for part in written) or streamed_text.removeprefix(remarked)
     reply = Reply(
-        text=joined(part.get("text") for part in written) or streamed_text,
-        thinking=joined(part.get("text") for part in thoughts),
+        text=text,
+        thinking=joined(part.get("text") for part in thoughts) + remarked,
+        unparted=remarked and f"{remarked}\n{text}",
         finish=finish,
         model=as_text(body.get("model")),
         reply_id=as_text(body.get("id")),
@@ -122,6 +132,19 @@ def _decode(body: Json, streamed_text: str = "") -> Reply:
     )
 
 
+def _answer_deltas(events: list[Json]) -> list[object]:
+    """The pieces of text, without those of an item that was announced as commentary."""
+    deltas, commentary = [], False
+    for event in events:
+        if event.get("type") == "response.output_item.added":
+            commentary = _kind(as_dict(event.get("item"))) == "commentary"
+        elif event.get("type") == "response.output_item.done":
+            commentary = False
+        elif event.get("type") == "response.output_text.delta" and not commentary:
+            deltas.append(event.get("delta"))
+    return deltas
+
+
 def _decode_stream(events: list[Json], join: Join) -> Reply:
     def of_type(*names: str) -> list[Json]:
         return [event for event in events if event.get("type") in names]
@@ -132,8 +155,11 @@ def _decode_stream(events: list[Json], join: Join) -> Reply:
     final = as_dict(ends[0].get("response"))
     # Codex can end with an empty `output`, so fall back on the items, then on the deltas.
     items = [event.get("item") for event in of_type("response.output_item.done")]
-    deltas = [event.get("delta") for event in of_type("response.output_text.delta")]
-    reply = _decode({**final, "output": final.get("output") or items}, joined(deltas))
+    deltas = _answer_deltas(events)
+    output = final.get("output") or items
+    reply = _decode({**final, "output": output}, joined(deltas))
+    if of_type("response.refusal.delta", "response.refusal.done"):
+        reply = replace(reply, finish="filter")
     # A gateway that converts a stream makes its final text by adding up the deltas.
     return replace(reply, text=join(deltas)) if reply.text == joined(deltas) else reply
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import ipaddress
 import re
-from dataclasses import dataclass
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from dataclasses import dataclass, field
+from itertools import pairwise
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from ..errors import UsageError
 
@@ -25,6 +27,21 @@ _PRIVATE = [
     for each in "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 fc00::/7 fe80::/10".split()
 ]
 _AZURE_VERSION = "2024-10-21"
+_TOKEN = re.compile(
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}|[0-9a-f]{12}|[a-z0-9]{20}|(?=([a-z]*[0-9]){3})[a-z0-9]{16}"
+    r"|^(sk|tok|token|key|secret)[-_=:].{10}",
+    re.IGNORECASE,
+)
+_BEFORE_A_NAME = ("deployments", "models")
+_CHANGE_OF_KIND = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
+
+
+def _is_token(segment: str) -> bool:
+    """Whether a segment of a path looks like a credential, and not like words or a version."""
+    text = re.sub(r"^hidden-[0-9a-f]{6}$", "", unquote(segment))
+    changes = len(_CHANGE_OF_KIND.findall(text))
+    jumbled = changes >= (3 if re.search(r"[A-Za-z0-9]{8}", text) else 6)
+    return bool(_TOKEN.search(text)) or (jumbled and len(text) >= 10)
 
 
 def _is_local(host: str) -> bool:
@@ -55,6 +72,8 @@ class Endpoint:
     azure: bool
     exposed: bool
     """Whether what is sent leaves the local network unencrypted."""
+    query: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Parameters for every URL, from a client's settings. A typed address may hold none."""
 
     @classmethod
     def parse(cls, address: str) -> Endpoint:
@@ -101,6 +120,22 @@ class Endpoint:
         return f"{self.scheme}://{self.host}"
 
     @property
+    def path_secrets(self) -> list[str]:
+        """The segments of the path that look like credentials, as some relays issue them."""
+        pairs = pairwise(self.path.split("/"))
+        return [it for before, it in pairs if before not in _BEFORE_A_NAME and _is_token(it)]
+
+    @property
+    def shown(self) -> str:
+        """The address for pages and files. A short hash keeps two hidden tokens apart."""
+        hidden = {
+            secret: "hidden-" + hashlib.sha256(secret.encode()).hexdigest()[:6]
+            for secret in self.path_secrets
+        }
+        path = "/".join(hidden.get(segment, segment) for segment in self.path.split("/"))
+        return self.origin + (path or "/v1")
+
+    @property
     def likely_api(self) -> str | None:
         """The protocol that the address points to."""
         if self.pasted_api:
@@ -124,9 +159,8 @@ class Endpoint:
     def url(self, api: str, ending: str) -> str:
         url = self.origin + self._base(api) + ending
         version = self.api_version or ("/openai/deployments/" in self.path and _AZURE_VERSION)
-        if version:
-            url += ("&" if "?" in url else "?") + urlencode({"api-version": version})
-        return url
+        query = ({"api-version": version} if version else {}) | dict(self.query)
+        return url + ("&" if "?" in url else "?") + urlencode(query) if query else url
 
     def sign(self, headers: dict[str, str]) -> dict[str, str]:
         """Azure takes the key in a header of its own."""
