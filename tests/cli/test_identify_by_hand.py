@@ -1,9 +1,11 @@
 import io
+import os
 import random
 from pathlib import Path
 
 import pytest
 
+from sothstan.cli import pasting
 from sothstan.mock import AQUA, CORAL, DUNE
 from sothstan.mock.models import length_asked
 
@@ -57,6 +59,8 @@ def test_pasting_goes_on_until_it_is_settled(cli, monkeypatch, model, code, list
     result = cli("identify", "--paste", "--model", "coral", "--depth", "quick", "--json")
     identity = result.json["identity"]
     assert (result.code, identity["lists"], identity["set_aside"]) == (code, lists, 1)
+    assert (result.err.count("Got 1 list."), result.err.count("Not counted")) == (lists, 1)
+    assert f"Got 1 list. {lists} of {lists}; so far like {model.name}." in result.err
 
 
 def test_a_pasted_list_in_groups_is_one_reply_and_the_end_of_input_judges(cli, monkeypatch):
@@ -70,3 +74,36 @@ def test_a_pasted_list_in_groups_is_one_reply_and_the_end_of_input_judges(cli, m
 @pytest.mark.parametrize("flags", [(), ("--paste", "--prompts"), ("--replies", "absent.txt")])
 def test_one_source_must_be_given(cli, flags):
     assert cli("identify", *flags).code == 4
+
+
+def broken(seed, at, gap):
+    numbers = [str(each) for each in CORAL.number_list(random.Random(seed), 310)]
+    return ", ".join(numbers[:at]) + gap + ", ".join(numbers[at:])
+
+
+@pytest.mark.parametrize(("at", "between"), [(170, "\n\n\n"), (170, "\n\n"), (280, "\n\n\n")])
+def test_an_empty_line_within_a_pasted_list_does_not_end_it(cli, monkeypatch, at, between):
+    monkeypatch.setattr(
+        "sys.stdin", io.StringIO(between.join(broken(n, at, "\n\n") for n in range(3)))
+    )
+    kept = cli("identify", "--paste", "--json").json["observations"]
+    assert [len(each["answer"].split()) > 285 for each in kept] == [True] * 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_in_a_terminal_a_paste_ends_when_nothing_more_has_arrived(monkeypatch):
+    terminal, its_end = os.openpty()
+    with open(terminal, "wb", buffering=0) as keys, open(its_end) as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        for text in (broken(0, 170, "\n\n\n"), broken(1, 280, "\n\n")):
+            keys.write(f"{text}\n\n".encode())
+            assert pasting._pasted() == text
+
+
+def test_each_reply_in_one_file_is_counted_or_named(cli):
+    Path("all.txt").write_text("\n\n".join(reply(CORAL, seed) for seed in (0, 1, 1)), "utf-8")
+    result = cli("identify", "--replies", "all.txt", "--json")
+    assert (result.json["identity"]["lists"], "all.txt (3/3) is not counted" in result.err) == (
+        2,
+        True,
+    )

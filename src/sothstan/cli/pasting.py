@@ -2,35 +2,51 @@
 
 from __future__ import annotations
 
+import select
+import sys
 from contextlib import suppress
 from importlib import import_module
 
 from ..commands.identify import HOW_TO_ASK
-from ..identity.references.features import SHORTEST
 from ..identity.references.parsing import read_numbers
 from ..identity.references.screening import LONGEST, Flaw, read_list
 from ..text import Text
-from .console import Console
+from .console import Console, is_terminal
 
-_WHOLE = 2 * SHORTEST
-"""A paragraph with so many numbers is the list, and not one of several groups."""
+_NEARLY_WHOLE = 250
+"""With fewer numbers so far, one empty line is taken for a break within the list."""
+_PASTE_SECONDS = 0.2
+"""The lines of one paste follow each other sooner than this."""
+
+
+def _more_is_waiting() -> bool:
+    """Where the input cannot be polled, as in a file or a pipe on Windows, more may be."""
+    if sys.platform == "win32" and is_terminal(sys.stdin):
+        import msvcrt
+
+        return msvcrt.kbhit()
+    try:
+        return bool(select.select([sys.stdin], [], [], _PASTE_SECONDS)[0])
+    except (OSError, ValueError):
+        return True
 
 
 def _pasted() -> str | None:
-    """A reply ends at an empty line after its list, or at two. `None` at the end of input."""
+    """One paste, or `None` at the end of the input. Chats put empty lines inside a list, so a paste
+    ends at two of them, or at one after a whole list if nothing else has arrived."""
     lines: list[str] = []
-    paragraph: list[str] = []
     with suppress(EOFError):
         while True:
-            line = input().strip()
-            if line:
-                paragraph.append(line)
-                lines.append(line)
-            elif lines and (not paragraph or len(read_numbers("\n".join(paragraph))) >= _WHOLE):
+            lines.append(input().strip())
+            if lines[-1] or not any(lines):
+                continue
+            if lines[-2]:
+                whole = len(read_numbers("\n".join(lines))) >= _NEARLY_WHOLE
+                if whole and not _more_is_waiting():
+                    break
+            elif not (is_terminal(sys.stdin) and _more_is_waiting()):
                 break
-            else:
-                paragraph = []
-    return "\n".join(lines) if lines else None
+    return "\n".join(lines).strip() or None
 
 
 def fetch(prompt: str, number: int, console: Console) -> str | None:

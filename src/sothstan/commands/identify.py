@@ -8,12 +8,14 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from ..errors import UsageError
+from ..identity.references.screening import Flaw
+from ..identity.standing import ListEvidence
 from ..runner.by_hand import ByHand
 from ..runner.check import identify_job
 from ..runner.options import DepthOptions, ReferenceFileOptions, flag_name, option
 from ..runner.results import Result
 from ..storage import files
-from ..text import Text
+from ..text import Text, join
 from .arguments import Saving, WithEncoding, WithJson, as_list
 from .endpoint import AtEndpoint, resolve_endpoint
 from .outputs import Outputs
@@ -22,6 +24,7 @@ from .running import carry_out, prepare
 
 _MOST_REPLIES = 200
 _REPLY_BYTES = 2**18
+_NAMED = 3
 HOW_TO_ASK = Text(
     "Open a new chat for each prompt, with search and code tools off and as little thinking as "
     "it allows.",
@@ -61,6 +64,7 @@ class Arguments(AtEndpoint, Saving, WithEncoding, ReferenceFileOptions):
 _WITH_NO_API = {
     "model",
     "transport",
+    "verbose",
     *(
         each.name
         for group in (WithJson, DepthOptions, ReferenceFileOptions)
@@ -104,28 +108,47 @@ def _add_replies(by_hand: ByHand, call: Arguments) -> None:
             f"--replies takes at most {_MOST_REPLIES} files.",
             f"--replies 最多接受 {_MOST_REPLIES} 个文件。",
         )
-    for text, path in replies:
-        by_hand.add(files.read_text(path, _REPLY_BYTES, call.encoding) if text is None else text)
-    for at, flaw in enumerate(by_hand.flaws() if call.listener.is_listening else ()):
-        if flaw:
-            name, why = replies[at][1] or f"#{at + 1}", flaw.text
-            call.listener.tell(
-                Text(f"{name} is not counted: {why.en}.", f"{name} 不计入：{why.zh}。")
-            )
+    for at, (text, path) in enumerate(replies, 1):
+        flaws = by_hand.add(
+            files.read_text(path, _REPLY_BYTES, call.encoding) if text is None else text
+        )
+        for nth, flaw in enumerate(flaws, 1):
+            name = (path or f"#{at}") + f" ({nth}/{len(flaws)})" * (len(flaws) > 1)
+            if flaw:
+                en, zh = flaw.text
+                call.listener.tell(Text(f"{name} is not counted: {en}.", f"{name} 不计入：{zh}。"))
+
+
+def _confirmation(flaws: Sequence[Flaw | None], so_far: ListEvidence) -> Text:
+    """What became of one paste, and how far the run has got."""
+    parts = [
+        Text(f"Not counted: {flaw.text.en}.", f"这条不计入：{flaw.text.zh}。")
+        for flaw in flaws
+        if flaw
+    ]
+    if taken := flaws.count(None):
+        parts.append(Text(f"Got {taken} list{'s' * (taken > 1)}.", f"收到 {taken} 条数列。"))
+    done, names = so_far.usable, so_far.candidates[:_NAMED]
+    total = max(so_far.needed or 0, done + so_far.more) if so_far.more else done
+    if names:
+        like = Text(f"; so far like {' or '.join(names)}", f"；目前像 {' 或 '.join(names)}")
+    elif done:
+        like = Text("; so far like no known model", "；目前不像任何已知模型")
+    else:
+        like = Text("", "")
+    return join([*parts, Text(f"{done} of {total}{like.en}.", f"进度 {done}/{total}{like.zh}。")])
 
 
 def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Arguments) -> None:
     try:
-        while wanted := by_hand.wanted():
-            for _ in range(wanted):
-                prompt, asked = by_hand.prompt(call.lang)
-                if (reply := paste(prompt)) is None:
-                    return
-                by_hand.add(reply, asked)
-                if flaw := by_hand.flaws()[-1]:
-                    call.listener.tell(
-                        Text(f"Not counted: {flaw.text.en}.", f"这条不计入：{flaw.text.zh}。")
-                    )
+        wanted = by_hand.wanted()
+        while wanted > 0:
+            prompt, asked = by_hand.prompt(call.lang)
+            if (reply := paste(prompt)) is None:
+                return
+            flaws = by_hand.add(reply, asked)
+            call.listener.tell(_confirmation(flaws, by_hand.so_far()))
+            wanted = max(0, wanted - len(flaws)) or by_hand.wanted()
     except KeyboardInterrupt:
         if not by_hand.observations:
             raise
