@@ -4,9 +4,11 @@ import json
 import os
 import random
 from datetime import datetime, timedelta, timezone
+from hashlib import sha256
 from pathlib import Path
 
-from support import error_body
+import pytest
+from support import KEY, error_body
 
 from sothstan.http import clock
 from sothstan.mock import AQUA, BREEZE, CORAL, Relay
@@ -118,3 +120,31 @@ def test_lists_that_were_paid_for_are_taken_up_too(cli, hosts):
     (again,) = cli(*AUDIT).json["reports"]
     assert (again["verdict"]["label"], lists(again)[:4]) == ("AUTHENTIC", lists(first)[:4])
     assert len(lists(first)) >= 4
+
+
+@pytest.mark.parametrize(
+    ("key", "flags", "kept"),
+    [
+        (
+            KEY,
+            ["--max-cost=9", "--price=2/3", "--max-requests=41", "--max-output-tokens=99999"],
+            True,
+        ),
+        ("sk-another-0123456789", [], False),
+        (KEY, ["--header=X-Group: vip"], False),
+    ],
+)
+def test_paid_work_is_kept_under_other_limits_but_not_under_another_key(
+    cli, registry, hosts, monkeypatch, key, flags, kept
+):
+    snapshots = []
+    url = hosts.add(Watched(BREEZE, snapshots))
+    hosts.write_csv({"a": url, "b": url}, key_env="RELAY_KEY")
+    first = cli(*AUDIT, "--max-cost=5", "--price=1/2").json["reports"]
+    left = snapshots[-1]
+    assert not [data for data in left.values() if sha256(KEY.encode()).hexdigest().encode() in data]
+    restore(left)
+    monkeypatch.setenv("RELAY_KEY", key)
+    again = cli(*AUDIT, "--max-cost=5", "--price=1/2", *flags).json["reports"]
+    assert (again[0] == first[0], "Resumed with" in json.dumps(again[1])) == (kept, kept)
+    assert not FOLDER.exists()

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
-from ..catalog.prices import most_cost
+from ..catalog.prices import most_cost, price_in_cell
 from ..errors import SothstanError, UsageError
 from ..http.secrets import key_from_environment
 from ..runner.check import Check, probe_job
 from ..runner.forecast import Forecast, forecast, together
 from ..runner.identity_tests import has_reference, identity_test_for_check
 from ..runner.keeping import keep_on_disk, take_up
-from ..runner.options import Group, Options, option
+from ..runner.options import BudgetOptions, Group, Options, option
 from ..runner.pool import as_finished
 from ..storage import chain, files
 from ..storage.audit import Audit, Row, SpillFile, check_embedding
@@ -25,17 +25,21 @@ from ..storage.report import Sealed
 from ..wire.urls import Endpoint
 from .assembly import assemble, row_of
 from .resuming import WorkFolder
-from .targets import Target, at_line, pick_targets
+from .targets import MAX_TARGETS, Target, at_line, pick_targets
 
 CONCURRENCY = 2
 """For each target. An audit gets its speed from checking many at once."""
 _LEAST_COST = 1e-9
 _LEAST_RPM = 0.1
-# Changing these between an interruption and its resumption changes no finished result.
-_PACE = frozenset({"concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"})
-_NOT_SETTINGS = frozenset(
-    {"api_key", "headers", "query", "progress", "rng", "transport", "references"}
+_NOT_IN_STEM = frozenset(
+    {
+        *(each.name for each in fields(BudgetOptions)),
+        *("concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"),
+        *("api_key", "headers", "query", "progress", "rng", "transport", "references"),
+    }
 )
+"""An audit may resume with other limits and another pace, and keep its finished targets.
+Credentials and references are compared in other ways."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,20 @@ class AuditOptions(Group):
         900, "seconds for one target", "单个目标的秒数上限", "S", between=(0.01, 86_400)
     )
 
+    price_of: Sequence[str] = option(
+        (),
+        "one relay's own price, in place of --price; repeatable",
+        "单独指定某家中转的价格，代替 --price；可重复",
+        "NAME=PRICE",
+        "repeated",
+    )
+
+    def prices(self) -> dict[str, str]:
+        return {
+            name.strip(): price
+            for name, _, price in (each.rpartition("=") for each in self.price_of)
+        }
+
     def shard_slice(self) -> slice:
         parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", self.shard.strip())
         if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
@@ -72,10 +90,23 @@ class AuditOptions(Group):
         return self.shard.strip().replace("/", "of") + only
 
 
+def _price_cell(target: Target) -> str | None:
+    """A cell that is no price stays text."""
+    cells = (cell for heading, cell in target.columns if heading.casefold() in ("price", "价格"))
+    cell, names = next(cells, ""), (target.model, target.request_model or target.model)
+    return cell if cell and any(price_in_cell(name, cell) for name in names) else None
+
+
+def _credentials(options: Options) -> list[str]:
+    pairs = sorted([*options.headers.items(), *options.query.items()])
+    return [*filter(None, [options.api_key]), *(f"{name}:{value}" for name, value in pairs)]
+
+
 class AuditJob:
     """Everything is checked here; nothing is sent before `run`.
 
     `options.api_key` and `options.headers` go to every target, so they need all to be on one host.
+    A target in `own` takes its key, headers, query and effort from its options there instead.
     """
 
     def __init__(
@@ -85,8 +116,22 @@ class AuditJob:
         how: AuditOptions,
         pool: BaselinePool,
         source: files.PathLike | None = None,
+        own: Mapping[Target, Options] | None = None,
     ) -> None:
-        self._targets = targets
+        if len(targets) > MAX_TARGETS:
+            raise UsageError(
+                f"An audit takes at most {MAX_TARGETS} targets, and these are {len(targets)}. "
+                "Name fewer with --model.",
+                f"一次审计最多 {MAX_TARGETS} 个目标，而这里有 {len(targets)} 个。"
+                "请用 --model 少选一些。",
+            )
+        self._targets, self._own, self._prices = targets, own or {}, how.prices()
+        if self._prices.keys() - {target.name for target in targets}:
+            names = ", ".join(list(dict.fromkeys(target.name for target in targets))[:20])
+            raise UsageError(
+                f"--price-of names no target. There are: {names}.",
+                f"--price-of 没有对应的目标。现有：{names}。",
+            )
         self._options = replace(options, deadline=how.target_timeout)
         self._how = how
         self.indexes: Sequence[int] = range(len(targets))[how.shard_slice()]
@@ -116,13 +161,22 @@ class AuditJob:
         if options.max_cost is not None:
             self._share_cost(options.max_cost, parts)
             parts = self._forecasts(source, self._options)
+        self.costs = [part.cost for part in parts]
+        """Each target's, which `forecast` sums only if all are known and in one currency."""
         self.forecast = together(parts, min(how.max_workers, sum(self._at_once.values())))
+        if len({cost.price.currency for cost in self.costs if cost}) > 1:
+            self.forecast = self.forecast._replace(cost=None)
+            if options.max_cost is not None:
+                raise UsageError(
+                    "--max-cost needs every price in one currency, since none is converted.",
+                    "--max-cost 要求所有价格是同一币种，sothstan 不做汇率换算。",
+                )
         self._running: set[Check] = set()
         self._stopped = threading.Event()
 
     def _forecasts(self, source: files.PathLike | None, shared: Options) -> list[Forecast]:
         """Every target's job is built, so that a fault in any is found before spending."""
-        known: dict[tuple[str, str, float | None], Forecast] = {}
+        known: dict[tuple[object, ...], Forecast] = {}
         parts = []
         for index in self.indexes:
             try:
@@ -131,7 +185,7 @@ class AuditJob:
                 if source is None:
                     raise
                 raise at_line(source, self._targets[index].line, *error.text) from None
-            alike = job.model, job.client.model, job.options.rpm
+            alike = job.model, job.client.model, job.options.rpm, job.price
             parts.append(known.get(alike) or known.setdefault(alike, forecast(job)))
         return parts
 
@@ -146,9 +200,14 @@ class AuditJob:
     def _job(self, index: int, shared: Options) -> Check:
         """The targets on one host share `rpm`."""
         target = self._targets[index]
+        own = self._own.get(target, shared)
         options = replace(
             shared,
-            api_key=key_from_environment(target.key_env) if target.key_env else shared.api_key,
+            api_key=key_from_environment(target.key_env) if target.key_env else own.api_key,
+            headers=own.headers,
+            query=own.query,
+            effort=own.effort,
+            price=self._prices.get(target.name) or _price_cell(target) or shared.price,
             request_model=target.request_model or None,
             api=target.api or shared.api,
             rpm=shared.rpm and max(_LEAST_RPM, shared.rpm / self._at_once[self._hosts[index]]),
@@ -164,7 +223,7 @@ class AuditJob:
     def _stem(self, index: int) -> str:
         """A digest of all that the result depends on, so that a changed row is checked afresh."""
         target = self._targets[index]
-        names = [f.name for f in fields(Options) if f.name not in _PACE | _NOT_SETTINGS]
+        names = [f.name for f in fields(Options) if f.name not in _NOT_IN_STEM]
         settings = [repr(getattr(self._options, name)) for name in names]
         digests = [digest_of(b) for group in self.lineups[target.model] for b in group]
         if own := self._options.own_references:
@@ -187,12 +246,26 @@ class AuditJob:
         finally:
             self._running.remove(job)
 
+    def _finished(self, index: int, folder: WorkFolder) -> Sealed | None:
+        """A result with an alarm is not kept under another price, which may have caused it."""
+        stem = self._stem(index)
+        if not folder.has_result(stem):
+            return None
+        job = self._job(index, self._options)
+        sealed = folder.finished(stem, _credentials(job.options))
+        flagged = sealed and sealed.report.label == "SUSPICIOUS"
+        return (
+            None
+            if sealed and flagged and sealed.report.evidence.budget.price != job.price
+            else sealed
+        )
+
     def _check(self, index: int, folder: WorkFolder | None) -> Sealed:
         job = self._job(index, self._options)
         if folder is None:
             return self._report(job)
         stem = self._stem(index)
-        if unfinished := folder.under_way(stem):
+        if unfinished := folder.begin(stem, _credentials(job.options)):
             take_up(job, unfinished)
         keep_on_disk(job, folder.log(stem))
         sealed = self._report(job)
@@ -225,7 +298,7 @@ class AuditJob:
         rows = {
             index: row(index, sealed)
             for index in self.indexes
-            if folder and (sealed := folder.finished(self._stem(index)))
+            if folder and (sealed := self._finished(index, folder))
         }
         on_done(len(rows))
         waiting = self._alternate_hosts([index for index in self.indexes if index not in rows])
