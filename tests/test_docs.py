@@ -53,7 +53,7 @@ def test_the_readmes_commands_run_against_the_mock(cli, monkeypatch):
         Path("targets.csv").write_text(local(blocks(read("README.en.md"), "csv")[0]))
         results = [cli(*map(local, command)) for command in commands("README.en.md")]
     assert [result.code for result in results] == [0] * 8
-    assert ["References" in results[at].out for at in (0, 3)] == [True, False]
+    assert ["number lists" in results[at].out for at in (0, 3)] == [True, False]
 
 
 def test_the_guides_practice_run(cli):

@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, URL, check
+from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, ROOT, URL, check
 
 import sothstan
 from sothstan.catalog.prices import list_price
@@ -84,6 +84,16 @@ def test_max_cost_holds_at_the_price_of_the_dearest_model_asked(command, option)
     options = {option: "gpt-4o", "max_cost": 0.01, "transport": relay, "concurrency": 1}
     budget = function_of(command)(URL, "gpt-4o-mini", **options).sealed.report.evidence.budget
     assert 0 < budget._replace(price=list_price("gpt-4o")).cost(*budget[:3]) <= 0.01
+
+
+@pytest.mark.parametrize("command", ["check", "probe", "identify", "audit"])
+def test_a_dry_run_shows_the_effort_that_a_references_file_sets(command):
+    document = json.loads((ROOT / "src/sothstan/catalog/demo_references.json").read_bytes())
+    for model in document["models"]:
+        model["effort"] = "max"
+    Path("mine.json").write_text(json.dumps(document))
+    preview = function_of(command)(url=URL, model="coral", references="mine.json", dry_run=True)
+    assert all("for coral: effort max" in preview.render(kind) for kind in ("txt", "json"))
 
 
 def test_every_name_loads_and_a_misspelt_one_is_refused():

@@ -149,3 +149,26 @@ def test_a_shared_key_is_not_sent_to_several_hosts():
     targets = [sothstan.Target(name, f"http://localhost:{name}", "m") for name in "12"]
     with pytest.raises(UsageError, match="several hosts"):
         sothstan.audit(targets, api_key=KEY, transport=Relay(AQUA))
+
+
+@pytest.mark.parametrize("flags", [["--max-cost", "5"], ["--price", "0.3x"]])
+def test_all_models_names_and_leaves_out_what_it_cannot_price(cli, hosts, flags):
+    url = hosts.add(Relay({"gpt-4o": AQUA, "coral": AQUA}))
+    result = cli("audit", url, "--all-models", "--dry-run", *flags)
+    assert (result.code, "no known price: coral" in result.err) == (0, True)
+    assert "To test (1): gpt-4o" in result.err
+
+
+def test_all_models_keeps_to_the_limit_on_targets(cli, relay, monkeypatch):
+    monkeypatch.setattr("sothstan.audits.run.MAX_TARGETS", 1)
+    result = cli("audit", relay.url, "--all-models", "--yes", *WITH_KEY)
+    assert (result.code, "at most 1 targets" in result.err, relay.paid) == (4, True, [])
+
+
+def test_a_target_is_priced_by_its_flag_then_its_cell_then_the_audits_price(cli, hosts):
+    url, cells = hosts.add(Relay(AQUA)), {"a": "1/2", "b": "3/4", "c": "ask us"}
+    rows = [f"{name},{url},aqua,,{cell}" for name, cell in cells.items()]
+    Path("t.csv").write_text("\n".join(["name,base_url,model,key_env,Price", *rows]))
+    audit = sothstan.audit("t.csv", price="5/6", price_of="a=7/8", max_requests=1)
+    assert [row.open().report.evidence.budget.price.input for row in audit.rows] == [7, 3, 5]
+    assert "one currency" in cli("audit", "t.csv", "--price=5/6cny", "--max-cost=1").err

@@ -13,7 +13,7 @@ import pytest
 from support import KEY, everything_written
 
 from sothstan.cli import guided
-from sothstan.mock import AQUA, BREEZE, CORAL_MINI, Relay, serve
+from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Relay, serve
 from sothstan.text import width
 
 MODELS = {"aqua": AQUA, "breeze": BREEZE}
@@ -56,7 +56,7 @@ def test_from_nothing_to_a_page_through_a_terminal(registry):
         os.close(its_end)
         screens = []
         try:
-            for answer in (url, KEY, "1", ""):
+            for answer in (url, KEY, "1", "", ""):
                 screens.append(read_until(terminal, b"\n> "))
                 assert relay.requests == 0
                 os.write(terminal, f"{answer}\n".encode())
@@ -65,14 +65,14 @@ def test_from_nothing_to_a_page_through_a_terminal(registry):
             os.close(terminal)
     assert run.returncode == 2
     assert "1. aqua" in screens[2]
-    assert all(part in screens[3] for part in ("requests", "ban keys", "Start?"))
+    assert all(part in screens[4] for part in ("requests", "ban keys", "Start?"))
     (page,) = Path().glob("*.html")
-    assert screens[4].split()[-8:] == shlex.split(
+    assert screens[5].split()[-8:] == shlex.split(
         f"check {url} --api-key-env RELAY_KEY --model aqua -o report.html"
     )
     assert "MISMATCH" in page.read_text("utf-8")
     assert KEY not in "".join(screens) + everything_written()
-    assert max(map(width, "".join(screens[:4]).splitlines())) <= 80
+    assert max(map(width, "".join(screens[:5]).splitlines())) <= 80
 
 
 @pytest.fixture
@@ -98,10 +98,11 @@ def guide(cli, monkeypatch):
 
 def test_a_setup_is_offered_and_the_printed_command_does_the_same(guide, cli, registry):
     with serve(Relay(MODELS, key=KEY)) as url:
-        set_up_claude(url, model="breeze")
-        result = guide("7", "", "", "maybe", "ｙ")
+        set_up_claude(url.removesuffix("/v1"), model="breeze")
+        result = guide("7", "", "", "cheap", "３/15元", "maybe", "ｙ")
         command = shlex.split(result.out.splitlines()[-1])
         assert command[:6] == ["sothstan", "check", "--from", "claude-code", "--model", "breeze"]
+        assert (command[6:8], "¥" in result.err) == (["--price", "3/15元"], True)
         assert result.code == cli(*command[1:]).code == 0
     assert "1. Claude Code: 127.0.0.1" in result.err
 
@@ -109,7 +110,7 @@ def test_a_setup_is_offered_and_the_printed_command_does_the_same(guide, cli, re
 def test_no_spends_nothing(guide, registry):
     relay = Relay(MODELS)
     with serve(relay) as url:
-        assert guide("sk-not-an-address", url, "", "aqua", "n").code == 130
+        assert guide("sk-not-an-address", url, "", "aqua", "", "n").code == 130
         assert guide(url).code == 130
     assert (relay.requests, list(Path().glob("*.html"))) == (0, [])
 
@@ -119,7 +120,7 @@ def test_plain_http_is_asked_about_before_the_key(guide, monkeypatch):
     monkeypatch.setattr(guided.models, "listed", lambda *route: asked.append(route) or [])
     result = guide("http://relay.example/v1", "")
     assert (result.code, "plain http://" in result.err, asked) == (130, True, [])
-    result = guide("http://relay.example/v1", "y", KEY, "claude-opus-5", "n")
+    result = guide("http://relay.example/v1", "y", KEY, "claude-opus-5", "", "n")
     assert "--allow-http" in result.out
 
 
@@ -137,7 +138,7 @@ def test_an_official_key_is_refused_whether_found_or_typed(guide):
 def test_part_of_a_name_narrows_a_long_list(guide):
     names = [*(f"filler-{n}" for n in range(40)), "claude-opus-5", "aqua-mini", "aqua-max"]
     with serve(Relay(dict.fromkeys(names, AQUA))) as url:
-        result = guide(url, "", "AQUA", "2", "n")
+        result = guide(url, "", "AQUA", "2", "", "n")
     assert "  1. claude-opus-5\n" in result.err
     assert "--model aqua-max" in result.out
 
@@ -146,7 +147,24 @@ def test_a_refusal_leads_to_the_paste_route(guide):
     rng = random.Random(1)
     pasted = [line for _ in range(3) for line in (str(CORAL_MINI.number_list(rng, 310)), "")]
     with serve(Relay(MODELS, key="sk-only-for-the-app")) as url:
-        assert guide(url, KEY, "coral", "", "n").code == 4
-        result = guide(url, KEY, "coral", "", "y", *pasted)
+        assert guide(url, KEY, "coral", "", "", "n").code == 4
+        result = guide(url, KEY, "coral", "", "", "y", *pasted)
     assert result.code == 2
     assert "identify --paste --model coral" in result.out.splitlines()[-1]
+
+
+def test_the_setups_that_are_found_can_be_compared_at_their_own_prices(
+    guide, cli, hosts, monkeypatch
+):
+    honest, swapped = Relay(CORAL, key=KEY), Relay(CORAL_MINI, key="sk-other-0123456789")
+    set_up_claude(hosts.add(honest).removesuffix("/v1"), model="coral")
+    monkeypatch.setenv("OPENAI_BASE_URL", hosts.add(swapped))
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-other-0123456789")
+    monkeypatch.setenv("OPENAI_MODEL", "coral")
+    assert guide("4", "", "", "n").code == 130
+    assert honest.requests + swapped.requests == 0
+    result = guide("4", "1/2", "0.01/次 元", "")
+    assert (result.code, "Cost: usually $" in result.err, " + ¥" in result.err) == (2, True, True)
+    assert len(list(Path().glob("sothstan-audit-*.html"))) == 1
+    again = cli(*shlex.split(result.out.splitlines()[-1])[1:], "--dry-run")
+    assert (again.code, " + ¥" in again.out) == (0, True)

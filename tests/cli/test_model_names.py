@@ -25,8 +25,8 @@ def test_other_spellings_come_first_and_strangers_never():
 
 
 def test_a_short_name_means_the_newest_of_its_tier():
-    meant = [newest(name, NAMES) for name in ("opus", "sonnet", "default", "haiku", "")]
-    assert meant == ["claude-opus-5-5", "claude-sonnet-5-5", "claude-opus-5-5", None, None]
+    meant = [newest(name, NAMES) for name in ("opus", "sonnet", "opusplan", "haiku", "")]
+    assert meant == ["claude-opus-5-5", "claude-sonnet-5-5", "claude-sonnet-5-5", None, None]
 
 
 @pytest.mark.parametrize(
@@ -44,11 +44,12 @@ def test_an_unknown_model_gets_the_nearest_names(cli, command, said):
     assert (result.code, result.text.count(said)) == (4, 1)
 
 
-def test_settings_with_no_model_take_one_from_the_list_but_not_in_a_dry_run(cli):
+def test_settings_with_a_short_name_take_one_from_the_list_but_not_in_a_dry_run(cli):
     path = Path.home() / ".claude/settings.json"
     path.parent.mkdir()
     with serve(Relay(dict.fromkeys(NAMES, AQUA), key=KEY)) as url:
-        path.write_text(json.dumps({"env": {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY}}))
+        env = {"ANTHROPIC_BASE_URL": url.removesuffix("/v1"), "ANTHROPIC_API_KEY": KEY}
+        path.write_text(json.dumps({"env": env, "model": "opus"}))
         result = cli("probe", "--from", "claude-code", "--max-requests", 1, "--json")
         dry = cli("probe", "--from", "claude-code", "--dry-run")
     assert result.json["target"]["model"] == "claude-opus-5-5"

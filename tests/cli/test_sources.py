@@ -2,12 +2,18 @@
 
 import base64
 import json
+import os
 import sys
 from pathlib import Path
 
 import pytest
 from support import KEY
 
+from sothstan.commands.check import Arguments
+from sothstan.commands.endpoint import resolve_endpoint
+from sothstan.commands.sources.claude_code import managed_files
+from sothstan.commands.sources.codex import _SYSTEM as CODEX_SYSTEM
+from sothstan.commands.sources.connection import system_path
 from sothstan.mock import CORAL, Relay, serve
 
 OTHER = "sk-other-Hc6Jf1Ys0AZq7Wm3Kd9X"
@@ -45,7 +51,7 @@ def relay():
 
 def save(name, text, folder=None):
     path = (folder or Path.home()) / name
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
@@ -96,15 +102,18 @@ LAYERINGS = [
     ({URL: ELSEWHERE, TOKEN: OTHER}, {URL: HERE}, {}, {}, None),
     ({URL: HERE, TOKEN: KEY}, {URL: HERE}, {}, {}, KEY),
     ({TOKEN: KEY}, {URL: HERE}, {}, {}, KEY),
-    ({TOKEN: OTHER}, {URL: HERE, API_KEY: KEY}, {}, {}, KEY),
+    ({}, {URL: HERE, TOKEN: OTHER}, {}, {TOKEN: KEY}, KEY),
     ({API_KEY: OTHER}, {URL: HERE, API_KEY: ""}, {}, {}, None),
     ({URL: HERE, TOKEN: OTHER}, {URL: ""}, {}, {}, None),
-    ({}, {URL: HERE, TOKEN: KEY, API_KEY: OTHER}, {}, {}, KEY),
+    ({API_KEY: OFFICIAL[0]}, {URL: HERE, TOKEN: KEY}, {}, {}, KEY),
     ({}, {URL: HERE, TOKEN: f" {KEY}\n", API_KEY: None}, {}, {}, KEY),
     ({}, {URL: ELSEWHERE, TOKEN: OTHER}, {URL: HERE}, {}, None),
     ({}, {TOKEN: OTHER}, {URL: HERE}, {}, None),
     ({TOKEN: OTHER}, {}, {}, {URL: HERE}, None),
-    ({}, {URL: ELSEWHERE, TOKEN: OTHER}, {URL: HERE}, {TOKEN: KEY}, KEY),
+    ({}, {URL: ELSEWHERE, TOKEN: OTHER}, {URL: HERE}, {TOKEN: OTHER}, None),
+    ({}, {}, {URL: HERE}, {URL: HERE, TOKEN: KEY}, KEY),
+    ({}, {}, {URL: HERE, TOKEN: KEY}, {TOKEN: OTHER}, KEY),
+    ({}, {URL: HERE}, {URL: HERE}, {TOKEN: KEY}, KEY),
     ({}, {}, {URL: ELSEWHERE, TOKEN: OTHER}, {URL: HERE}, None),
     ({}, {URL: HERE + "/other", TOKEN: OTHER}, {URL: HERE}, {}, None),
     ({TOKEN: OTHER}, {}, {}, {}, None),
@@ -200,11 +209,23 @@ def test_a_helper_is_never_run(brief, relay):
         ({}, "claude-opus-5-5[1m]", None, "claude-opus-5-5"),
         ({"ANTHROPIC_DEFAULT_SONNET_MODEL": "glm-5.4[1m]"}, "sonnet[1m]", None, "glm-5.4"),
         ({"ANTHROPIC_DEFAULT_HAIKU_MODEL": "h"}, "a", "haiku", "h"),
-        ({"ANTHROPIC_DEFAULT_OPUS_MODEL": "o"}, None, None, "o"),
+        ({"ANTHROPIC_DEFAULT_OPUS_MODEL": "o"}, None, None, "claude-opus-5-6"),
+        (
+            {"ANTHROPIC_DEFAULT_OPUS_MODEL": "o", "ANTHROPIC_DEFAULT_SONNET_MODEL": "s"},
+            "opusplan",
+            None,
+            "s",
+        ),
+        ({}, "claude-sonnet-4-5[1m]", None, "renamed"),
+        ({}, "sonnet", None, "renamed"),
     ],
 )
 def test_the_model_is_the_one_that_claude_code_would_send(brief, relay, env, setting, flag, sent):
-    claude({URL: relay.url, TOKEN: KEY, **env}, model=setting)
+    claude(
+        {URL: relay.url, TOKEN: KEY, **env},
+        model=setting,
+        modelOverrides={"claude-sonnet-4-5": "renamed"},
+    )
     brief("claude-code", model=("--model", flag) if flag else ())
     assert [model for *_, model in relay] == [sent]
 
@@ -256,9 +277,10 @@ def test_codex_gives_the_key_that_its_provider_names(brief, relay, lines, top, s
 def test_codex_profiles_homes_and_the_built_in_provider(brief, relay, monkeypatch):
     second = f'[model_providers.s]\nbase_url = "{relay.url}"\nwire_api = "chat"'
     extra = 'env_http_headers = { X-Team = "RELAY_KEY", X-No = "UNSET" }'
-    profile = '[profiles.p]\nmodel = "m"\nmodel_provider = "s"'
-    codex(ELSEWHERE, 'env_key = "RELAY_KEY"', second, extra, profile, top='profile = "p"')
-    brief("codex", model=())
+    codex(ELSEWHERE, 'env_key = "RELAY_KEY"', second, extra)
+    save(".codex/p.config.toml", 'model = "m"\nmodel_provider = "s"')
+    assert "There are: p." in brief("codex:../p").err
+    brief("codex:p", model=())
     assert (relay[0][::2], relay[0][1]["x-team"]) == (("/v1/chat/completions", "m"), KEY)
     assert relay.keys() == set()
 
@@ -305,3 +327,95 @@ def test_an_old_python_says_what_it_lacks(brief, monkeypatch):
     codex(ELSEWHERE)
     monkeypatch.setattr(sys, "version_info", (3, 10, 0))
     assert "Python 3.11" in brief("codex").err
+
+
+PLACEHOLDER = "PROXY_MANAGED"
+
+
+@pytest.mark.parametrize("source", ["claude-code", "env", pytest.param("codex", marks=needs_toml)])
+@pytest.mark.parametrize("more", [(), ("--api-key-env", "RELAY_KEY")])
+def test_cc_switchs_proxy_is_never_tested(cli, brief, relay, monkeypatch, source, more):
+    claude(
+        {URL: relay.origin, TOKEN: PLACEHOLDER, "ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-opus-4-8"}
+    )
+    codex(relay.url, WANTS_STORED, stored={"OPENAI_API_KEY": PLACEHOLDER})
+    monkeypatch.setenv("OPENAI_BASE_URL", relay.url)
+    monkeypatch.setenv("OPENAI_API_KEY", PLACEHOLDER)
+    for result in (brief(source, *more), cli("audit", "--from", source, *more)):
+        assert (result.code, "--from cc-switch" in result.err, relay) == (4, True, [])
+
+
+def test_claude_codes_places_are_read_in_its_order(brief, relay, monkeypatch):
+    root, system = Path.cwd(), Path(os.environ["SOTHSTAN_SYSTEM_ROOT"])
+    managed = managed_files()[-1].relative_to(system)
+    (root / ".git").mkdir()
+    (root / "sub").mkdir()
+    monkeypatch.chdir("sub")
+    for name, value in {URL: relay.origin, TOKEN: KEY, "ANTHROPIC_MODEL": "shell"}.items():
+        monkeypatch.setenv(name, value)
+    places = {
+        "state": (".claude.json", None),
+        "user": (".claude/settings.json", None),
+        "unread": (".claude/settings.json", root),
+        "shared": ("sub/.claude/settings.json", root),
+        "local": (".claude/settings.local.json", root),
+        "managed": (managed, system),
+        "added": (managed.parent / "managed-settings.d/10.json", system),
+    }
+    for model, (name, folder) in places.items():
+        save(name, json.dumps({"env": {"ANTHROPIC_MODEL": model}}), folder)
+        brief("claude-code", model=())
+    assert [model for *_, model in relay] == [name.replace("unread", "user") for name in places]
+
+
+@needs_toml
+def test_the_effort_is_the_clients_own_if_we_know_it(relay):
+    claude({URL: relay.origin, TOKEN: KEY}, effortLevel="high")
+    codex(relay.url, top='model_reasoning_effort = "unheard-of"')
+    calls = [resolve_endpoint(Arguments.read({"from": each})) for each in ("claude-code", "codex")]
+    assert [call.options.effort for call in calls] == ["high", None]
+
+
+def test_the_key_that_a_login_leaves_is_never_read(brief, relay):
+    save(".claude.json", json.dumps({"primaryApiKey": OTHER, "env": {URL: relay.origin}}))
+    assert (brief("claude-code").code, relay) == (4, [])
+
+
+@needs_toml
+def test_codexs_other_places(brief, relay, monkeypatch):
+    provider = (
+        f'model = "system"\nmodel_provider = "r"\n[model_providers.r]\nbase_url = "{relay.url}"'
+    )
+    save("config.toml", provider, system_path(CODEX_SYSTEM))
+    user = '[model_providers.r]\nenv_key = "MINE"\n'
+    save(".codex/config.toml", user)
+    save(".codex/.env", f'# keys\nPART={KEY[:9]}\nexport MINE="${{PART}}{KEY[9:]}"  # relay\r\n')
+    save(
+        ".codex/config.toml",
+        f'model = "project"\nopenai_base_url = "{ELSEWHERE}"\nmodel_provider = "openai"',
+        Path.cwd(),
+    )
+    monkeypatch.setenv("MINE", OTHER)
+    brief("codex", model=())
+    save(".codex/config.toml", f"{user}[projects.'{Path.cwd()}']\ntrust_level = \"trusted\"")
+    brief("codex", model=())
+    codex(relay.url, WANTS_STORED, stored=STORED)
+    monkeypatch.setenv("CODEX_API_KEY", KEY)
+    assert "Not sent: OPENAI_API_KEY in ~/.codex/auth.json" in brief("codex").err
+    assert ([model for *_, model in relay], relay.keys()) == (["system", "project", "aqua"], {KEY})
+    codex(relay.url, top='profile = "p"')
+    assert "--from codex:NAME" in brief("codex").err
+
+
+@needs_toml
+def test_a_key_that_the_client_would_not_send_is_named_and_not_blamed(brief, hosts, monkeypatch):
+    url = hosts.add(Relay(CORAL, key=KEY))
+    codex(url, stored={"OPENAI_API_KEY": KEY})
+    result = brief("codex", "--max-requests", 9)
+    assert (result.code, "refused the key" in result.text) == (4, False)
+    assert all(
+        part in result.text for part in ("auth.json", "requires_openai_auth", "none was sent")
+    )
+    monkeypatch.setenv(TOKEN, OTHER)
+    claude({URL: url, TOKEN: KEY})
+    assert f"Not sent: the variable {TOKEN}" in brief("claude-code").err

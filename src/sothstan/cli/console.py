@@ -91,6 +91,7 @@ class Console(Listener):
         self.lang = lang
         self.json = json
         """Whether a program reads stdout, and expects one JSON document there."""
+        self.verbose = False
         self.has_shown = False
         self.failure: OSError | None = None
         """Why a result was cut short while somebody was still reading, as on a full disk."""
@@ -118,7 +119,9 @@ class Console(Listener):
 
         if self.json:
             return all(map(self.show, view.pieces(".json", self.lang)))
-        screen = terminal.Screen(_columns(sys.stdout), _takes_colour(sys.stdout))
+        screen = terminal.Screen(
+            _columns(sys.stdout), _takes_colour(sys.stdout), verbose=self.verbose
+        )
         return self.show(terminal.write(view.page(), self.lang, screen))
 
     def show_summary(self, lines: Iterable[Text]) -> None:

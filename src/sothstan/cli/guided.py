@@ -1,4 +1,4 @@
-"""Bare `sothstan` in a terminal: it asks for what `check` needs, and then runs that command."""
+"""Bare `sothstan` in a terminal: it asks for what `check` or `audit` needs, and runs it."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import os
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from ..catalog.prices import price_for
 from ..commands import endpoint, models
-from ..commands.sources import SOURCES
-from ..commands.sources.connection import Connection, Key, NoRelay, checked, same_address
+from ..commands.sources import SOURCES, distinct, read_source
+from ..commands.sources.connection import Connection, Key, NoRelay, checked
 from ..errors import COULD_NOT_TEST, SothstanError, UsageError
 from ..identity.references.references import built_in
 from ..runner.options import Options
@@ -27,6 +29,7 @@ from .parser import run_command
 _TOOLS = {
     "claude-code": Text("Claude Code", "Claude Code"),
     "codex": Text("Codex", "Codex"),
+    "cc-switch": Text("cc-switch", "cc-switch"),
     "env": Text("Environment variables", "环境变量"),
 }
 _TYPED = Text("what you typed", "手动输入")
@@ -69,25 +72,33 @@ class _Setup(NamedTuple):
     """How a command names this connection."""
 
 
-def _found(dialogue: Dialogue) -> list[tuple[Text, _Setup]]:
-    """Claude Code reads the environment too, so one setup can be found twice."""
-    offers: list[tuple[Text, _Setup]] = []
-    for source, read in SOURCES.items():
+def _found(dialogue: Dialogue) -> list[_Setup]:
+    found: list[Connection] = []
+    for source in SOURCES:
         try:
-            connections = read()
-            hosts = [endpoint.address_of(each).host for each in connections]
+            connections = [each for each in read_source(source) if each.url]
         except NoRelay:
             continue
         except SothstanError as error:
             dialogue.tell(error.text)
             continue
-        for each, host in zip(connections, hosts, strict=True):
-            others = [start.connection for _, start in offers]
-            if not any(same_address(o.url, each.url) and o.origin == each.origin for o in others):
-                which = [each.url] if len(connections) > 1 else []
-                label = Text(f"{_TOOLS[source].en}: {host}", f"{_TOOLS[source].zh}：{host}")
-                offers.append((label, _Setup(each, [*which, "--from", source])))
-    return offers
+        for each in connections:
+            try:
+                endpoint.address_of(each)
+                found.append(each)
+            except UsageError as error:
+                dialogue.tell(error.text)
+    uses = Counter(each.source for each in found)
+    return [
+        _Setup(each, [*[each.url] * (uses[each.source] > 1), "--from", each.source])
+        for each in sorted(distinct(found), key=lambda connection: not connection.current)
+    ]
+
+
+def _label(connection: Connection) -> Text:
+    tool, host = _TOOLS[connection.source.partition(":")[0]], Endpoint.parse(connection.url).host
+    where = host if connection.name == host else f"{connection.name} ({host})"
+    return Text(f"{tool.en}: {where}", f"{tool.zh}：{where}")
 
 
 def _typed_address(dialogue: Dialogue) -> _Setup:
@@ -105,17 +116,37 @@ def _typed_address(dialogue: Dialogue) -> _Setup:
         return _Setup(Connection(url, _TYPED, None, None), [url])
 
 
-def _relay(dialogue: Dialogue) -> _Setup:
-    offers = _found(dialogue)
-    if offers:
+def _relays(dialogue: Dialogue) -> list[_Setup]:
+    """One to check, or several to compare."""
+    if offers := _found(dialogue):
+        choices = [*(_label(each.connection) for each in offers), Text("Another one", "其他地址")]
+        if len(offers) > 1:
+            choices.append(Text("Compare all of these", "把上面的中转全部测一遍，比较哪家好"))
         dialogue.tell(Text("Relays that you have set up:", "找到了你配置过的中转："))
-        dialogue.number([*(label for label, _ in offers), Text("Another one", "其他地址")])
+        dialogue.number(choices)
         question = Text("Which one? Type its number. [1]", "测哪一个？请输入序号。[1]")
-        while (at := _picked(dialogue.ask(question) or "1", len(offers) + 1)) is None:
+        while (at := _picked(dialogue.ask(question) or "1", len(choices))) is None:
             pass
-        if at < len(offers):
-            return offers[at][1]
-    return _typed_address(dialogue)
+        if at != len(offers):
+            return offers[at : at + 1] or offers
+    return [_typed_address(dialogue)]
+
+
+def _price(name: str, model: str, dialogue: Dialogue) -> str | None:
+    question = Text(
+        f"What does {name} charge? Type 3/15 (a million input/output tokens), 0.3x (times the list "
+        "price) or 0.02/request, with cny after it for yuan. Press Enter if you do not know.",
+        f"{name} 怎么收费？可输入 3/15（每百万输入/输出 token）、0.3x（官方价的倍率）或 0.02/次，"
+        "人民币在后面加“元”。不清楚就直接按回车。",
+    )
+    while typed := dialogue.ask(question):
+        try:
+            price_for([model], typed)
+        except UsageError as error:
+            dialogue.tell(error.text)
+            continue
+        return typed
+    return None
 
 
 def _with_key(start: _Setup, dialogue: Dialogue) -> _Setup:
@@ -136,8 +167,11 @@ def _with_key(start: _Setup, dialogue: Dialogue) -> _Setup:
         except UsageError as error:
             dialogue.tell(error.text)
             continue
-        return _Setup(replace(connection, key=key), [*start.arguments, "--api-key-env", _VARIABLE])
-    return start._replace(connection=replace(connection, key=None))
+        return _Setup(
+            replace(connection, key=key, key_headers={}, notes=()),
+            [*start.arguments, "--api-key-env", _VARIABLE],
+        )
+    return start._replace(connection=replace(connection, key=None, notes=()))
 
 
 def _allow_http(connection: Connection, dialogue: Dialogue) -> bool:
@@ -227,6 +261,67 @@ def _wants_to_paste(dialogue: Dialogue) -> bool:
     return dialogue.confirm(question, default=False)
 
 
+def _page(subject: str) -> str:
+    return f"sothstan-{files.safe_name(subject)}-{datetime.now():%Y%m%d-%H%M%S}.html"
+
+
+def _compare(connections: Sequence[Connection], dialogue: Dialogue) -> int:
+    sources = list(dict.fromkeys(each.source.partition(":")[0] for each in connections))
+    sold = {each.name: models.as_sent(each.model or "", each) for each in connections}
+    prices = [
+        f"{name}={price}"
+        for name, model in sold.items()
+        if (price := _price(name, model, dialogue))
+    ]
+    command = [
+        "audit",
+        *(f"--from={each}" for each in sources),
+        *(f"--price-of={each}" for each in prices),
+    ]
+    dialogue.gap()
+    try:
+        flags = {"from_": sources, "price_of": prices, "yes": True, "out": _page("audit")}
+        return run_command("audit", flags, dialogue)
+    finally:
+        _tell_command([*command, "-o", "audit.html"], dialogue)
+
+
+def _check(setup: _Setup, dialogue: Dialogue) -> int:
+    allow_http = _allow_http(setup.connection, dialogue)
+    connection, arguments = _with_key(setup, dialogue)
+    key, url = connection.usable_key(), connection.url_for(connection.api or "")
+    headers = {**connection.key_headers, **connection.usable_headers()}
+    dialogue.gap()
+    endpoint.tell_route(connection, key, dialogue)
+    options = Options(
+        api_key=key and key.value, headers=headers, query=connection.query, allow_http=allow_http
+    )
+    model = _model(connection, models.listed(url, options), dialogue)
+    price, page = _price(Endpoint.parse(url).host, model, dialogue), _page(model)
+
+    named = [f"--model={model}"] if model.startswith("-") else ["--model", model]
+    command = ["check", *arguments, *named, *["--allow-http"] * allow_http]
+    command += ["--price", price] if price else []
+    flags = {
+        "url": url,
+        "api": connection.api,
+        "model": model,
+        "price": price,
+        "out": page,
+        "effort": connection.effort,
+    }
+    route = {name: getattr(options, name) for name in ("api_key", "headers", "query", "allow_http")}
+    dialogue.gap()
+    try:
+        code = run_command("check", {**flags, **route}, dialogue)
+        if code == COULD_NOT_TEST and _wants_to_paste(dialogue):
+            command, page = ["identify", "--paste", *named], page.replace(".html", "-pasted.html")
+            code = run_command("identify", {"paste": True, "model": model, "out": page}, dialogue)
+    finally:
+        _tell_command([*command, "-o", "report.html"], dialogue)
+    return code
+
+
 def run(dialogue: Dialogue) -> int:
     """Raises `Declined` if the user stops before anything is spent."""
     dialogue.tell(
@@ -238,26 +333,7 @@ def run(dialogue: Dialogue) -> int:
         )
     )
     dialogue.gap()
-    start = _relay(dialogue)
-    allow_http = _allow_http(start.connection, dialogue)
-    connection, arguments = _with_key(start, dialogue)
-    key, headers = connection.usable_key(), connection.usable_headers()
-    dialogue.gap()
-    endpoint.tell_route(connection, key, dialogue)
-    options = Options(api_key=key and key.value, headers=headers, allow_http=allow_http)
-    model = _model(connection, models.listed(connection.url, options), dialogue)
-
-    page = f"sothstan-{files.safe_name(model)}-{datetime.now():%Y%m%d-%H%M%S}.html"
-    named = [f"--model={model}"] if model.startswith("-") else ["--model", model]
-    command = ["check", *arguments, *named, *["--allow-http"] * allow_http]
-    flags = {"url": connection.url, "api": connection.api, "model": model, "out": page}
-    secrets = {"api_key": options.api_key, "headers": headers, "allow_http": allow_http}
-    dialogue.gap()
-    try:
-        code = run_command("check", {**flags, **secrets}, dialogue)
-        if code == COULD_NOT_TEST and _wants_to_paste(dialogue):
-            command, page = ["identify", "--paste", *named], page.replace(".html", "-pasted.html")
-            code = run_command("identify", {"paste": True, "model": model, "out": page}, dialogue)
-    finally:
-        _tell_command([*command, "-o", "report.html"], dialogue)
-    return code
+    setups = _relays(dialogue)
+    if len(setups) > 1:
+        return _compare([each.connection for each in setups], dialogue)
+    return _check(setups[0], dialogue)

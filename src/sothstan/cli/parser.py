@@ -170,6 +170,7 @@ def build_parser(console: Console, among: Container[str] = COMMANDS) -> Parser:
 
 def run_command(command: str, flags: Mapping[str, object], console: Console) -> int:
     """Call the command's function, which shows its own result, and give the exit code."""
+    console.verbose = bool(flags.get("verbose"))
     options = {**flags, "lang": console.lang, "listener": console}
     if isinstance(replies := flags.get("replies"), list):
         from pathlib import Path

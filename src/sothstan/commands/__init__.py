@@ -37,7 +37,10 @@ COMMANDS = {
         "check every target in a CSV file, or several models of one relay",
         "检测 CSV 文件中的所有目标，或一家中转的多个模型",
     ),
-    "merge": Text("join the shards of an audit", "合并审计的各个分片"),
+    "merge": Text(
+        "join the shards of an audit, or fold a retest into it",
+        "合并审计的各个分片，或把复测结果并入审计",
+    ),
     "history": Text("show one endpoint's checks over time", "查看一个接口的历次检测"),
     "list-baselines": Text("list the baselines at hand", "列出手头的基线"),
 }

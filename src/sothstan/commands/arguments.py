@@ -26,7 +26,6 @@ from ..storage.registry import BaselinePool
 from ..text import Lang, Text, comma_list
 from ..types import Baseline
 from . import Listener
-from .sources import SOURCES
 
 Self = TypeVar("Self", bound="Common")
 
@@ -85,7 +84,7 @@ class Common(Group):
         Raises `TypeError` for an option that the command does not have."""
         given = {"from_" if n == "from" else n: v for n, v in {**options, **positional}.items()}
         known, flags = {each.name for each in fields(cls)} - {"inputs"}, cls.flags()
-        if unknown := sorted(set(given) - known - {"json"}):
+        if unknown := sorted(set(given) - known - {"json", "verbose"}):
             raise TypeError(f"this command has no option {', '.join(unknown)}")
         given = {n: v for n, v in given.items() if n in known and v is not None}
         inputs: list[str] = []
@@ -126,6 +125,11 @@ class Saving(WithJson):
         "let --out replace a JSON file that is no report",
         "允许 --out 覆盖不是报告的 JSON 文件",
     )
+    verbose: bool = option(
+        False,
+        "also print the probes, statistics and credits",
+        "同时显示各项探测、统计数字和数据来源",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,12 +168,6 @@ class WithBaselines(WithRegistry):
 
 @dataclass(frozen=True, kw_only=True)
 class Sending(Common, DepthOptions, BudgetOptions, RequestOptions):
-    from_: str | None = option(
-        None,
-        "take the address, key and model from this tool's settings",
-        "从这个工具的配置里读取接口地址、密钥和模型",
-        choices=SOURCES,
-    )
     api_key_env: str | None = option(
         None, "the environment variable that holds the key", "存放密钥的环境变量名", "NAME"
     )

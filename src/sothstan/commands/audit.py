@@ -9,23 +9,28 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..audits.assembly import finish, lost_verdicts
-from ..audits.relay import targets_at, testable_models
+from ..audits.relay import priced_models, targets_at, testable_models
 from ..audits.results import AUDIT_FORMATS, AuditResult
 from ..audits.resuming import WorkFolder
 from ..audits.run import CONCURRENCY, AuditJob, AuditOptions
 from ..audits.targets import Target, read_targets
-from ..errors import FileError, UsageError
-from ..runner.options import CONCURRENCY_RANGE, CheckOptions, option
+from ..catalog.names import read_name
+from ..errors import FileError, SothstanError, UsageError
+from ..http.secrets import check_route, clean_headers
+from ..runner.options import CONCURRENCY_RANGE, CheckOptions, Options, option
 from ..storage import files
 from ..storage.audit import Previous, load_previous
 from ..storage.files import PathLike
-from ..text import comma_list
+from ..storage.registry import BaselinePool
+from ..text import Text, comma_list
 from ..wire.urls import Endpoint
 from . import models
 from .arguments import Saving, Sending, WithBaselines, WithEncoding
-from .endpoint import from_tool
+from .endpoint import choose, connected
 from .outputs import Outputs, how_to_resume, spare_name
-from .preview import Preview, announce, previewable
+from .preview import Preview, announce, previewable, set_by_references
+from .sources import SPELLINGS, distinct, read_source
+from .sources.connection import Connection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,14 @@ class Arguments(Sending, WithBaselines, SavingAudit, WithEncoding, AuditOptions,
         is_input=True,
     )
     url: str = option("", "one relay, in place of a CSV", "只测一家中转，不用 CSV", "URL")
+    from_: Sequence[str] = option(
+        (),
+        f"take the relay from a tool's settings: {SPELLINGS}; repeatable. "
+        "cc-switch gives all of its providers",
+        f"从工具的配置里读取中转：{SPELLINGS}；可重复。cc-switch 表示它的全部供应商",
+        "TOOL",
+        "repeated",
+    )
     model: Sequence[str] = option(
         (), "one of its models; repeatable", "要测的模型，可重复", "MODEL", "repeated"
     )
@@ -75,7 +88,9 @@ class Arguments(Sending, WithBaselines, SavingAudit, WithEncoding, AuditOptions,
         "它的模型列表里所有带基线或内置参考的模型",
     )
     yes: bool = option(
-        False, "with --all-models, spend without asking", "配合 --all-models：不再询问，直接开始"
+        False,
+        "with --all-models or several setups, spend without asking",
+        "配合 --all-models 或多个配置：不再询问，直接开始",
     )
     concurrency: int = option(
         CONCURRENCY,
@@ -89,6 +104,14 @@ class Arguments(Sending, WithBaselines, SavingAudit, WithEncoding, AuditOptions,
     @property
     def file(self) -> PathLike | None:
         return self.targets if isinstance(self.targets, str | os.PathLike) else None
+
+    @property
+    def of_several_relays(self) -> bool:
+        if self.url or not self.from_:
+            return False
+        if list(self.from_) == ["env"] and not (self.model or self.all_models):
+            return len(read_source("env")) > 1
+        return len(self.from_) > 1 or "cc-switch" in self.from_
 
 
 def save_audit(result: AuditResult, outputs: Outputs) -> AuditResult:
@@ -105,16 +128,11 @@ def save_audit(result: AuditResult, outputs: Outputs) -> AuditResult:
     return result
 
 
-def _resolve_targets(call: Arguments) -> Arguments:
-    """With `--from` and no model named, the tool's own is meant."""
+def _checked(call: Arguments) -> Arguments:
+    """The arguments with `model` split at commas, if they name the targets in one way only."""
     named = [name for typed in call.model for name in comma_list(typed)]
     if not call.url and str(call.file).lower().startswith(("http://", "https://")):
         call = replace(call, url=str(call.file), targets=None)  # as the other commands take it
-    if call.from_ and call.targets is None:
-        call, connection = from_tool(call, call.url, next(iter(named), ""))
-        wanted = named or ([] if call.all_models else [""])
-        named = [models.meant(name, connection, call) for name in wanted]
-        call = replace(call, url=connection.url)
     if call.targets is not None and (
         call.url or call.from_ or call.api_key_env or named or call.all_models
     ):
@@ -124,7 +142,9 @@ def _resolve_targets(call: Arguments) -> Arguments:
             "目标文件里已经写明了地址、模型和密钥，不能再加 --url、--from、--api-key-env、--model "
             "或 --all-models。只想测其中几行，请用 --only。",
         )
-    if call.targets is None and (not call.url or bool(named) == call.all_models):
+    own_model = call.from_ and not (named or call.all_models)
+    one_choice = (call.url or call.from_) and bool(named) != call.all_models
+    if call.targets is None and not (own_model or one_choice):
         raise UsageError(
             "Give a CSV of targets, or --url with either --model (repeatable) or --all-models.",
             "请给出目标的 CSV 文件；或者用 --url，再加上 --model（可重复）或 --all-models 之一。",
@@ -132,24 +152,92 @@ def _resolve_targets(call: Arguments) -> Arguments:
     return replace(call, model=named)
 
 
+def _targets_of(
+    call: Arguments, connection: Connection, pool: BaselinePool
+) -> dict[Target, Options]:
+    """With no model named, the tool's own is meant."""
+    call = connected(call, connection)
+    url, options, tell = connection.url_for(call.api), call.options, call.listener.tell
+    options = replace(options, price=call.prices().get(connection.name, options.price))
+    check_route(Endpoint.parse(url), bool(options.api_key or options.headers), call.allow_http)
+    clean_headers(options.headers)
+    if call.all_models:
+        named = testable_models(url, options, pool, tell)
+    else:
+        named = [models.meant(name, connection, call) for name in call.model or [""]]
+    if call.of_several_relays:
+        named = priced_models(named, options, tell)
+    return dict.fromkeys(targets_at(url, named, options, connection.name), options)
+
+
+def _sold_by(connection: Connection, named: Sequence[str]) -> list[str]:
+    """A vendor's endpoint for Claude Code may answer to any name with its own model. Asking it for
+    another vendor's would accuse it."""
+    own, *families = (
+        read_name(models.as_sent(n, connection)).family for n in (connection.model or "", *named)
+    )
+    return [
+        name
+        for name, family in zip(named, families, strict=True)
+        if not own or family in (None, own)
+    ]
+
+
+def _targets_of_all(call: Arguments, pool: BaselinePool) -> dict[Target, Options]:
+    """A setup that cannot be tested is named and left out."""
+    if call.api_key or call.api_key_env or call.header or call.headers:
+        raise UsageError(
+            "Each of these relays has its own key, so leave out --api-key-env and --header.",
+            "这些中转各用各的密钥，请去掉 --api-key-env 和 --header。",
+        )
+    targets: dict[Target, Options] = {}
+    for connection in distinct(each for source in call.from_ for each in read_source(source)):
+        try:
+            sold = _sold_by(connection, call.model)
+            if call.model and not sold:
+                raise UsageError(
+                    "It is set up for another vendor's model.", "它配置的是另一家厂商的模型。"
+                )
+            targets |= _targets_of(replace(call, model=sold), connection, pool)
+        except SothstanError as error:
+            name, (en, zh) = connection.name, error.text
+            call.listener.tell(Text(f"Left out {name}: {en}", f"跳过 {name}：{zh}"))
+    if not targets:
+        raise UsageError("None of the setups can be tested.", "没有可以检测的配置。")
+    return targets
+
+
 def _job(call: Arguments) -> AuditJob:
-    options, pool, tell = call.options, call.pool(), call.listener.tell
-    targets = call.targets
-    if isinstance(targets, str | os.PathLike):
+    pool, tell = call.pool(), call.listener.tell
+    targets, own = call.targets, None
+    if call.of_several_relays:
+        own = _targets_of_all(call, pool)
+    elif call.from_:
+        found = [each for source in call.from_ for each in read_source(source)]
+        own = _targets_of(call, choose(found, call.api, call.url, next(iter(call.model), "")), pool)
+    if own is not None:
+        targets = list(own)
+    elif isinstance(targets, str | os.PathLike):
         targets = read_targets(targets, call.encoding, tell)
     elif targets is None:
-        named = call.model or testable_models(call.url, options, pool, tell)
-        targets = targets_at(call.url, named, options)
-    return AuditJob(targets, options, call, pool, call.file)
+        named = call.model or testable_models(call.url, call.options, pool, tell)
+        targets = targets_at(call.url, named, call.options)
+    return AuditJob(targets, call.options, call, pool, call.file, own)
+
+
+def _announce(call: Arguments, job: AuditJob) -> Preview | None:
+    claimed = [baseline for baselines, _ in job.lineups.values() for baseline in baselines]
+    settings = [line for model in job.lineups for line in set_by_references(model, call.options)]
+    return announce(call, job.forecast, claimed, settings=settings, parts=job.costs)
 
 
 def _get_consent(call: Arguments) -> None:
     agreed = call.listener.consents()
     if agreed is None:
         raise UsageError(
-            "With --all-models the relay's list decides what is spent. Agree with --yes, or set "
-            "--max-cost. --dry-run shows the cost.",
-            "用 --all-models 时，花多少取决于中转的模型列表。请加 --yes 表示同意，"
+            "A relay's list or a tool's settings decide what this audit spends. Agree with --yes, "
+            "or set --max-cost. --dry-run shows the cost.",
+            "这次审计花多少，取决于中转的模型列表或工具的配置。请加 --yes 表示同意，"
             "或用 --max-cost 设上限；--dry-run 可以先看花费。",
         )
     if not agreed:
@@ -162,8 +250,8 @@ def _folder(call: Arguments, outputs: Outputs) -> Path | None:
     if outputs.paths:
         beside = next(iter(outputs.paths))
     else:
-        host = "" if call.file else files.safe_name(Endpoint.parse(call.url).host)
-        beside = Path(Path(call.file or host).name)
+        subject = Endpoint.parse(call.url).host if call.url else "+".join(call.from_)
+        beside = Path(Path(call.file or files.safe_name(subject)).name)
     return beside.with_name(f"{beside.name}.{call.part}.partial")
 
 
@@ -176,15 +264,14 @@ def audit(
     A target that cannot be tested is a row, not an exception. With `out` or `partial`, paid work
     waits on disk, and the same call resumes from it.
     """
-    call = _resolve_targets(Arguments.read(options, targets=targets))
+    call = _checked(Arguments.read(options, targets=targets))
     job, outputs = _job(call), Outputs(call, AUDIT_FORMATS, call.json_out)
     previous, listener = call.load_previous(outputs), call.listener
     if call.only:  # a retest must not take the place of the audit that was disputed
         outputs.keep_earlier(outputs.paths)
-    claimed = [baseline for baselines, _ in job.lineups.values() for baseline in baselines]
-    if preview := announce(call, job.forecast, claimed, one_price=len(job.lineups) == 1):
+    if preview := _announce(call, job):
         return preview
-    if call.all_models and not call.yes and call.max_cost is None:
+    if (call.all_models or call.of_several_relays) and not call.yes and call.max_cost is None:
         _get_consent(call)
 
     def run(work: WorkFolder | None) -> AuditResult:

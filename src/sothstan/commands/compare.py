@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import UsageError
 from ..runner.compare import Compare
@@ -53,6 +53,10 @@ def compare(
             "--from 读到的密钥只会发往它自己的地址。"
             "请用 --other-api-key-env 指定 --other-url 的密钥。",
         )
+    if other_key and (
+        key := call.options.api_key
+    ):  # a header that holds one side's key is not shared
+        call = replace(call, headers={n: v for n, v in call.headers.items() if key not in v})
     job = Compare(call.url, call.model, call.options, call.other_url, call.other_model, other_key)
     outputs = Outputs(call)
     return prepare(job, call) or carry_out(job, job.run, outputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from ..text import Text
 from ..wire.urls import Endpoint
 from . import Listener, models
 from .arguments import Sending, key_of, refuse_pasted_keys
-from .sources import SOURCES
+from .sources import SPELLINGS, read_source
 from .sources.connection import Connection, Key, in_shell, same_address
 
 
@@ -26,6 +26,12 @@ class AtEndpoint(Sending, OneEndpointOptions):
         "positional",
     )
     model: str = option("", "the model that you pay for", "你买的模型", "MODEL")
+    from_: str | None = option(
+        None,
+        f"take the address, key and model from a tool's settings: {SPELLINGS}",
+        f"从工具的配置里读取接口地址、密钥和模型：{SPELLINGS}",
+        "TOOL",
+    )
 
 
 AnySending = TypeVar("AnySending", bound=Sending)
@@ -34,33 +40,42 @@ AnyAtEndpoint = TypeVar("AnyAtEndpoint", bound=AtEndpoint)
 _GIVEN = Text("the option api_key", "参数 api_key")
 
 
-def _choose(found: Sequence[Connection], call: Sending, url: str, model: str) -> Connection:
-    """Only the environment can hold two: Anthropic's variables, and OpenAI's."""
+def choose(found: Sequence[Connection], api: str, url: str, model: str) -> Connection:
+    """Of several, the one that suits what was typed, and then the one that the tool is using."""
+    tool = found[0].source.partition(":")[0]
     if url:
         found = [each for each in found if same_address(each.url, url)]
     if not found:
         raise UsageError(
-            f"--from {call.from_} is set up for another address, and its key goes nowhere else. "
+            f"--from {tool} is set up for another address, and its key goes nowhere else. "
             "Leave out the URL, or give it with --api-key-env in place of --from.",
-            f"--from {call.from_} 里配置的是另一个地址，它的密钥不会发往别处。"
+            f"--from {tool} 里配置的是另一个地址，它的密钥不会发往别处。"
             "请去掉接口地址；或者去掉 --from，改用 --api-key-env。",
         )
-    if len(found) > 1 and call.api != "auto":
-        return found[0 if call.api == "messages" else 1]
-    if len(found) > 1 and model:
-        return found[0 if "claude" in model.lower() else 1]
-    if len(found) > 1:
+    found = [each for each in found if each.current] or found
+    found = [each for each in found if each.url] or found
+    if api != "auto" or model:
+        claude = api == "messages" if api != "auto" else "claude" in model.lower()
+        found = [each for each in found if each.of_claude_code == claude] or found
+    if len(found) > 1 and tool == "env":
         raise UsageError(
             "The environment sets both ANTHROPIC_BASE_URL and OPENAI_BASE_URL. "
             "Choose with --model, or give the URL as well.",
             "环境变量里同时有 ANTHROPIC_BASE_URL 和 OPENAI_BASE_URL。"
             "请用 --model 指明模型，或同时写上接口地址。",
         )
+    if len(found) > 1:
+        listed = ", ".join(each.source for each in found)
+        raise UsageError(
+            f"Give --from as one of: {listed}.", f"请把 --from 写成其中之一：{listed}。"
+        )
     return found[0]
 
 
 def address_of(connection: Connection) -> Endpoint:
     try:
+        if not connection.url:
+            connection.usable_key()  # raises the reason
         return Endpoint.parse(connection.url)
     except UsageError as error:
         where, (en, zh) = connection.origin, error.text
@@ -73,41 +88,60 @@ def tell_route(connection: Connection, key: Key | None, listener: Listener) -> N
     whose = key.origin if key else none
     listener.tell(Text(f"Endpoint: {host} ({where.en})", f"接口：{host}（{where.zh}）"))
     listener.tell(Text(f"Key: {whose.en}", f"密钥：{whose.zh}"))
+    for note in connection.notes if key == connection.key else ():
+        listener.tell(note)
+    if connection.url_for(connection.api or "") != connection.url:
+        listener.tell(
+            Text(
+                f"The client adds just {connection.path} to that address, and so does this test. "
+                "If the path is not found, add or remove the address's /v1.",
+                f"客户端会在这个地址后面直接加上 {connection.path}，本次检测也照此发送。"
+                "如果提示路径不存在，请在地址末尾加上或去掉 /v1。",
+            )
+        )
 
 
-def from_tool(call: AnySending, url: str, model: str) -> tuple[AnySending, Connection]:
-    """Take the address, and what the call leaves open, from the tool that it names."""
-    connection = _choose(SOURCES[call.from_ or ""](), call, url, model)
+def connected(call: AnySending, connection: Connection) -> AnySending:
+    """The arguments, with what they leave open taken from the connection."""
     address_of(connection)
+    api = (connection.api or "auto") if call.api == "auto" else call.api
+    key_headers: Mapping[str, str] = {}
     if call.api_key:
         key: Key | None = Key(call.api_key, _GIVEN)
     elif call.api_key_env and (named := key_of(call.api_key_env)):
         key = Key(named, in_shell(call.api_key_env))
     else:
         key = connection.usable_key()
+        key_headers = connection.key_headers if api == connection.api else {}
+    headers = {**key_headers, **connection.usable_headers(), **call.headers}
     call = replace(
         call,
-        api=(connection.api or "auto") if call.api == "auto" else call.api,
+        api=api,
         api_key=key and key.value,
-        headers={**connection.usable_headers(), **call.headers},
+        headers=headers,
+        query=connection.query,
+        effort=call.effort or connection.effort,
     )
-    tell_route(connection, key, call.listener)
     refuse_pasted_keys(vars(call) | {"url": connection.url})  # they may hold the tool's key
-    return call, connection
+    tell_route(connection, key, call.listener)
+    return call
 
 
 def resolve_endpoint(call: AnyAtEndpoint) -> AnyAtEndpoint:
     """The arguments with `url` and `model` set, from `--from` if need be."""
     if call.from_:
-        call, connection = from_tool(call, call.url, call.model)
+        connection = choose(read_source(call.from_), call.api, call.url, call.model)
+        call = connected(call, connection)
+        if call.request_model:  # it is the name that is sent, so the model keeps its own
+            connection = replace(connection, renames={})
         model = models.meant(call.model, connection, call)
         call.options.refuse_key("--model", model)
-        return replace(call, url=connection.url, model=model)
+        return replace(call, url=connection.url_for(call.api), model=model)
     if not call.url:
         raise UsageError(
             "Give the endpoint's URL and --model, or take them from a tool's settings with "
-            f"--from {' | '.join(SOURCES)}. `sothstan` alone asks for each in turn.",
-            f"请写明接口地址和 --model，或用 --from {' | '.join(SOURCES)} 从已有的配置中读取。"
+            f"--from ({SPELLINGS}). `sothstan` alone asks for each in turn.",
+            f"请写明接口地址和 --model，或用 --from（{SPELLINGS}）从已有的配置中读取。"
             "也可以只输入 `sothstan`，按提示一步步来。",
         )
     if not call.model:

@@ -17,8 +17,8 @@ from .outputs import Outputs
 class Arguments(SavingAudit):
     shards: Sequence[PathLike] = option(
         (),
-        "the JSON of each `audit --shard`",
-        "各个 `audit --shard` 的 JSON",
+        "the JSON of each `audit --shard`, or of an audit and its retests",
+        "各个 `audit --shard` 的 JSON，或一次审计及其复测的 JSON",
         "SHARD",
         "positionals",
         is_input=True,

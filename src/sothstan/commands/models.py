@@ -13,16 +13,15 @@ from ..runner.options import Options
 from ..runner.session import new_client
 from ..text import Text, join, printable
 from .arguments import Sending
-from .sources.claude_code import TIERS
+from .sources.claude_code import DEFAULT_MODEL, TIERS
 from .sources.connection import Connection
 
 _SHOWN = 5
 _LIKE = 0.6
 _STANDS_FOR = {
     **{tier: (tier,) for tier in TIERS},
-    "opusplan": ("opus", "sonnet"),
+    "opusplan": ("sonnet",),
     "best": ("fable", "opus"),
-    "default": TIERS,
 }
 """Claude Code's short names, and the tiers that each may mean."""
 
@@ -89,12 +88,20 @@ def explain(error: SothstanError, url: str, options: Options, asked: Sequence[st
 
 
 def as_sent(name: str, connection: Connection) -> str:
-    """Claude Code keeps `[1m]` to itself, and sends what a short name is set to."""
-    if connection.api != "messages":
+    """Claude Code keeps `[1m]` to itself, and sends what a short name or an override is set to."""
+
+    def plain(typed: str) -> str:
+        return re.sub(r"(?i)\[1m\]$", "", typed)
+
+    if not connection.of_claude_code:
         return name
-    tiers = _STANDS_FOR.get(name.lower().removesuffix("[1m]"), ())
-    name = next((connection.aliases[tier] for tier in tiers if tier in connection.aliases), name)
-    return re.sub(r"(?i)\[1m\]$", "", name)
+    name = DEFAULT_MODEL if plain(name).lower() == "default" else plain(name)
+    tiers = _STANDS_FOR.get(name.lower(), ())
+    name = next(
+        (plain(connection.aliases[tier]) for tier in tiers if tier in connection.aliases), name
+    )
+    overridden = _newest_of_tier(name, list(connection.renames)) or name
+    return plain(connection.renames.get(overridden, name))
 
 
 def is_open(name: str) -> bool:
@@ -102,13 +109,17 @@ def is_open(name: str) -> bool:
     return name.lower() in ("", *_STANDS_FOR)
 
 
-def newest(name: str, names: Sequence[str]) -> str | None:
-    """The listed model that an open name most likely stands for."""
+def _newest_of_tier(name: str, names: Sequence[str]) -> str | None:
     for tier in _STANDS_FOR.get(name.lower(), ()):
         read = {each: read_name(each) for each in names}
         if fitting := [n for n, it in read.items() if (it.stem, it.tier) == ("claude", (tier,))]:
             return max(fitting, key=lambda n: (read[n].version, not read[n].effort, -len(n)))
-    return names[0] if len(names) == 1 else None
+    return None
+
+
+def newest(name: str, names: Sequence[str]) -> str | None:
+    """The listed model that an open name most likely stands for."""
+    return _newest_of_tier(name, names) or (names[0] if len(names) == 1 else None)
 
 
 def meant(model: str, connection: Connection, call: Sending) -> str:
@@ -116,7 +127,7 @@ def meant(model: str, connection: Connection, call: Sending) -> str:
     name = as_sent((model or connection.model or "").strip(), connection)
     if not is_open(name):
         return name
-    names = [] if call.dry_run else listed(connection.url, call.options)
+    names = [] if call.dry_run else listed(connection.url_for(call.api), call.options)
     if chosen := newest(name, names):
         shown = printable(chosen, 80)
         call.listener.tell(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..runner.check import probe_job
-from ..runner.options import ProbeOptions, RecordingOptions, ReferenceOptions, option
+from ..runner.options import JudgingOptions, RecordingOptions, option
 from ..runner.results import Result
 from .arguments import Saving, WithEncoding
 from .endpoint import AtEndpoint, resolve_endpoint
@@ -16,7 +16,7 @@ from .running import carry_out, prepare
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, Saving, WithEncoding, ProbeOptions, RecordingOptions, ReferenceOptions):
+class Arguments(AtEndpoint, Saving, WithEncoding, JudgingOptions, RecordingOptions):
     cheaper: Sequence[str] = option(
         (),
         "a cheaper model on the same relay that might stand in; repeatable",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..errors import Interrupted, SothstanError
+from ..errors import ApiError, Interrupted, SothstanError
 from ..render.view import ReportView
 from ..runner.forecast import forecast
 from ..runner.job import Job
@@ -15,7 +15,7 @@ from ..text import Text
 from . import Listener, models
 from .arguments import Sending
 from .outputs import Outputs
-from .preview import Preview, announce
+from .preview import Preview, announce, set_by_references
 
 Outcome = TypeVar("Outcome", bound=ReportView)
 
@@ -24,7 +24,13 @@ def prepare(job: Job, call: Sending) -> Preview | None:
     """Tell the cost and connect the job to the listener. A dry run ends with the preview."""
     listener, preview = call.listener, None
     if call.dry_run or listener.is_listening:
-        preview = announce(call, forecast(job), job.claimed, (skip.text for skip in job.skipped))
+        preview = announce(
+            call,
+            forecast(job),
+            job.claimed,
+            (skip.text for skip in job.skipped),
+            settings=set_by_references(job.model, job.options),
+        )
     job.session.on_progress = listener.progress(job.plan.total()) or call.progress
     job.on_notice = listener.tell
     endpoints = [client.endpoint for client in (job.client, *job.session.peers)]
@@ -36,8 +42,19 @@ def prepare(job: Job, call: Sending) -> Preview | None:
 
 
 def explain(error: SothstanError, job: Job, listener: Listener) -> None:
-    """Add the relay's nearest names to a refusal of the model. That takes one more request, so it
-    is done only if somebody is listening."""
+    """Blame no key if none was sent, and add the relay's nearest names to a refusal of the model.
+    Those take one more request, so they are looked up only if somebody is listening."""
+    if (
+        isinstance(error, ApiError)
+        and error.status == 401
+        and not (job.options.api_key or job.options.headers or job.session.peers)
+    ):
+        error.text = Text(
+            "The endpoint wants a key, and none was sent. "
+            "Name its variable with --api-key-env. (HTTP 401)",
+            "接口需要密钥，而这次没有发送任何密钥。"
+            "请用 --api-key-env 指定存放它的环境变量。（HTTP 401）",
+        )
     if listener.is_listening:
         asked = [client.model for client in (job.client, *job.session.peers)]
         models.explain(error, job.url, job.options, asked)

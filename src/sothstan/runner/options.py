@@ -200,7 +200,16 @@ class ReferenceOptions(ReferenceFileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckOptions(ProbeOptions, ReferenceOptions):
+class JudgingOptions(ProbeOptions, ReferenceOptions):
+    """Of `check`, `probe` and `audit`."""
+
+    no_ledger: bool = option(
+        False, "do not read the relay's own ledger of charges", "不读取中转自己的扣费记录"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(JudgingOptions):
     embed_baselines: bool = option(
         False,
         "put the baselines in the JSON report; a relay that reads it can replay them",
@@ -223,9 +232,11 @@ class BudgetOptions(Group):
     )
     price: str | None = option(
         None,
-        "the relay's price: 3/15 (a million input/output tokens), 0.3x (times the list price) "
+        "the relay's price: 3/15 (a million input/output tokens; cache reads and writes may "
+        "follow, as in 3/15/0.3/3.75), 0.3x (times the list price) "
         "or 0.02/request; add cny for yuan (default: the list price)",
-        "中转的价格：3/15（每百万输入/输出 token）、0.3x（官方价的倍率）或 0.02/次；"
+        "中转的价格：3/15（每百万输入/输出 token，可接缓存读/写，如 3/15/0.3/3.75）、"
+        "0.3x（官方价的倍率）或 0.02/次；"
         "人民币在后面加“元”（默认按官方价）",
         "PRICE",
     )
@@ -240,7 +251,7 @@ class RequestOptions(Group):
 
     api: str = option("auto", "the protocol", "协议", choices=("auto", *CODECS))
     stream: bool | None = option(None, "always stream", "总是使用流式请求")
-    concurrency: int = option(4, "requests at once", "并发请求数", between=CONCURRENCY_RANGE)
+    concurrency: int = option(6, "requests at once", "并发请求数", between=CONCURRENCY_RANGE)
     timeout: float = option(
         DEFAULT_TIMEOUT, "seconds for one request", "单个请求的秒数上限", "S", between=(0.01, 3600)
     )
@@ -262,6 +273,8 @@ class RequestOptions(Group):
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     query: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Added to the URL of every request and, like `headers`, never stored."""
+    effort: str | None = None
+    """The reasoning effort that the user's own client is set to. `--from` fills it in."""
     progress: Callable[[int], None] | None = None
     """Called with the number of observations so far."""
     transport: Transport | None = None

@@ -1,27 +1,62 @@
 """Codex's settings (developers.openai.com/codex/config-reference and /auth).
 
-Only the user's own `config.toml` is read: Codex, too, lets no project choose the provider.
+A profile's file lies over the user's `config.toml`, and that over the system's. A trusted project
+may choose the model, but never the provider.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
-from urllib.parse import urlencode
 
-from ...errors import UsageError
+from ...errors import FileError, UsageError
 from ...http.secrets import key_from_environment
-from .connection import Connection, Key, NoRelay, in_file, in_shell, load, shown, strings, table
+from ...storage import files
+from ...text import Text, printable
+from .connection import (
+    Connection,
+    Key,
+    NoRelay,
+    in_file,
+    in_shell,
+    load,
+    not_sent,
+    project_folders,
+    refuse_proxy,
+    shown,
+    strings,
+    system_path,
+    table,
+)
+
+Table = Mapping[str, object]
 
 _BUILT_IN = "openai"
-_STORED, _INLINE = "OPENAI_API_KEY", "experimental_bearer_token"
+STORED, INLINE = "OPENAI_API_KEY", "experimental_bearer_token"
+_FOR_EXEC = "CODEX_API_KEY"
+_SYSTEM = "C:/ProgramData/OpenAI/Codex" if sys.platform == "win32" else "/etc/codex"
+_DOTENV_BYTES = 2**20
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^\s#]\S*))?""",
+    re.MULTILINE,
+)
 _NAME_ONE = "Put the relay's key in a variable, and name that with --api-key-env."
 _NAME_ONE_ZH = "请把中转的密钥放进环境变量，再用 --api-key-env 指定。"
+_UNUSED = Text("Codex would not send it either.", "Codex 同样不会发送它。")
+_NONE_NAMED = Text(
+    "Codex would not send it either: the provider has neither env_key "
+    "nor requires_openai_auth = true.",
+    "Codex 同样不会发送它：这个服务商既没有设置 env_key，也没有设置 requires_openai_auth = true。",
+)
 
 
-def _parse_toml(data: bytes) -> object:
+def parse_toml(data: bytes) -> object:
     if sys.version_info >= (3, 11):
         import tomllib
 
@@ -34,11 +69,37 @@ def _parse_toml(data: bytes) -> object:
     )
 
 
+def _merged(under: Table, over: Table) -> Table:
+    both = {
+        name: _merged(table(under.get(name)), value)
+        for name, value in over.items()
+        if isinstance(value, dict)
+    }
+    return {**under, **over, **both}
+
+
+def _variables(home: Path) -> dict[str, Key]:
+    """The shell's, under those of Codex's `.env`, which may set none of Codex's own."""
+    found = {name: Key(value.strip(), in_shell(name)) for name, value in os.environ.items()}
+    path = home / ".env"
+    text = files.read_text(path, _DOTENV_BYTES, "utf-8") if os.path.isfile(path) else ""
+
+    def expanded(reference: re.Match[str]) -> str:
+        key = found.get(reference[1] or reference[2])
+        return key.value if key else ""
+
+    for name, literal, quoted, bare in _ASSIGNMENT.findall(text):
+        if not name.upper().startswith("CODEX_"):
+            value = literal or re.sub(r"\$\{(\w+)\}|\$(\w+)", expanded, quoted or bare)
+            found[name] = Key(value.strip(), in_file(name, path))
+    return {name: key for name, key in found.items() if key.value}
+
+
 def _stored_key(path: Path) -> Key | UsageError:
     """`tokens`, the ChatGPT login, is never looked at."""
     stored = strings(load(path))
-    if stored.get(_STORED) and not stored.get("auth_mode", "").lower().startswith("chatgpt"):
-        return Key(stored[_STORED], in_file(_STORED, path))
+    if stored.get(STORED) and not stored.get("auth_mode", "").lower().startswith("chatgpt"):
+        return Key(stored[STORED], in_file(STORED, path))
     return UsageError(
         f"Codex has no API key in use in {shown(path)}. sothstan never uses a ChatGPT login or "
         f"the system's keyring. {_NAME_ONE}",
@@ -47,29 +108,40 @@ def _stored_key(path: Path) -> Key | UsageError:
     )
 
 
-def _key(provider: Mapping[str, object], path: Path) -> Key | UsageError | None:
+def _key(
+    provider: Table, path: Path, variables: Mapping[str, Key], home: Path
+) -> Key | UsageError | None:
     named = strings(provider)
     stored = provider.get("requires_openai_auth") is True
-    if variable := named.get("env_key"):
+    if (variable := named.get("env_key", "")) in variables:
+        return variables[variable]
+    if named.get(INLINE):
+        return Key(named[INLINE], in_file(INLINE, path))
+    if variable and not stored:
         try:
             return Key(key_from_environment(variable) or "", in_shell(variable))
         except UsageError as error:
-            if not (stored or named.get(_INLINE)):
-                return error
-    if named.get(_INLINE):
-        return Key(named[_INLINE], in_file(_INLINE, path))
+            return error
     if "auth" in provider:
         return UsageError(
             f"Codex gets its key from a command, which sothstan never runs. {_NAME_ONE}",
             f"Codex 通过一条命令获取密钥，而 sothstan 不会运行它。{_NAME_ONE_ZH}",
         )
-    return _stored_key(path.with_name("auth.json")) if stored else None
+    return (variables.get(_FOR_EXEC) or _stored_key(home / "auth.json")) if stored else None
 
 
-def _headers(provider: Mapping[str, object]) -> dict[str, str]:
-    variables = strings(provider.get("env_http_headers"))
-    found = {name: os.environ.get(variable, "").strip() for name, variable in variables.items()}
-    return strings(provider.get("http_headers")) | {n: value for n, value in found.items() if value}
+def _notes(sent: Key | UsageError | None, variables: Mapping[str, Key], home: Path) -> list[Text]:
+    at_hand: list[Key | UsageError | None] = [variables.get(_FOR_EXEC), variables.get(STORED)]
+    with suppress(FileError):
+        at_hand.append(_stored_key(home / "auth.json"))
+    value, why = sent.value if isinstance(sent, Key) else None, _UNUSED if sent else _NONE_NAMED
+    return [not_sent(key, why) for key in at_hand if isinstance(key, Key) and key.value != value]
+
+
+def _headers(provider: Table, variables: Mapping[str, Key]) -> dict[str, str]:
+    named = strings(provider.get("env_http_headers"))
+    found = {name: variables[each].value for name, each in named.items() if each in variables}
+    return strings(provider.get("http_headers")) | found
 
 
 def _no_relay(path: Path, unselected: bool) -> NoRelay:
@@ -88,30 +160,97 @@ def _no_relay(path: Path, unselected: bool) -> NoRelay:
     )
 
 
-def read() -> list[Connection]:
-    path = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser() / "config.toml"
-    document = load(path, _parse_toml, "TOML")
+def provider_in(document: Table) -> Table:
+    """The selected provider's table. That of the built-in one is made up from `openai_base_url`."""
     chosen = strings(document)
-    chosen |= strings(table(document.get("profiles")).get(chosen.get("profile", "")))
+    name = chosen.get("model_provider", _BUILT_IN)
+    if name == _BUILT_IN:
+        return {"base_url": chosen.get("openai_base_url"), "requires_openai_auth": True}
+    older = (
+        {"requires_openai_auth": True} if chosen.get("preferred_auth_method") == "apikey" else {}
+    )
+    return {**older, **table(table(document.get("model_providers")).get(name))}
+
+
+def connect(
+    document: Table, origin: Text, key: Key | UsageError | None, variables: Mapping[str, Key]
+) -> Connection:
+    provider = provider_in(document)
+    return Connection(
+        url=strings(provider).get("base_url", ""),
+        origin=origin,
+        api="chat" if provider.get("wire_api") == "chat" else "responses",
+        key=key,
+        model=strings(document).get("model"),
+        effort=strings(document).get("model_reasoning_effort"),
+        headers=_headers(provider, variables),
+        query=strings(provider.get("query_params")),
+    )
+
+
+def _project_model(document: Table, home: Path) -> str | None:
+    """The nearest folder's, if the project is trusted."""
+    folders = project_folders()
+    levels = {
+        Path(name).resolve(): strings(each).get("trust_level")
+        for name, each in table(document.get("projects")).items()
+    }
+    for folder in folders:
+        path = folder / ".codex/config.toml"
+        trust = levels.get(folder.resolve()) or levels.get(folders[-1].resolve())
+        applies = trust == "trusted" and path.parent.resolve() != home.resolve()
+        if applies and (model := strings(load(path, parse_toml, "TOML")).get("model")):
+            return model
+    return None
+
+
+def _profile_file(home: Path, profile: str) -> Path:
+    known = {
+        path.name.removesuffix(".config.toml"): path for path in sorted(home.glob("*.config.toml"))
+    }
+    if profile not in known:
+        listed = printable(", ".join(known)) or "-"
+        raise UsageError(
+            f"Codex has no such profile: NAME stands for NAME.config.toml in {shown(home)}. "
+            f"There are: {listed}.",
+            f"Codex 没有这个 profile：名字对应 {shown(home)} 下的“名字.config.toml”。"
+            f"现有：{listed}。",
+        )
+    return known[profile]
+
+
+def read(profile: str = "") -> list[Connection]:
+    home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    paths = [system_path(_SYSTEM) / "config.toml", home / "config.toml"]
+    paths += [_profile_file(home, profile)] if profile else []
+    layers = {path: load(path, parse_toml, "TOML") for path in paths}
+    document = reduce(_merged, layers.values())
+    if old := next((path for path, layer in layers.items() if "profile" in layer), None):
+        raise UsageError(
+            f"Codex no longer starts with the line `profile = ...` in {shown(old)}. Remove it, "
+            "move that profile's settings to NAME.config.toml beside it, and use "
+            "--from codex:NAME.",
+            f"{shown(old)} 里的 `profile = ...` 已不再受支持，Codex 会拒绝启动。请删掉这一行，"
+            "把该 profile 的设置移到同目录的“名字.config.toml”，再用 --from codex:名字。",
+        )
     name, providers = (
-        chosen.get("model_provider", _BUILT_IN),
+        strings(document).get("model_provider", _BUILT_IN),
         table(document.get("model_providers")),
     )
-    provider, setting = table(providers.get(name)), "base_url"
-    if name == _BUILT_IN:
-        setting = "openai_base_url"
-        provider = {"base_url": chosen.get(setting), "requires_openai_auth": True}
-    elif chosen.get("preferred_auth_method") == "apikey":  # how older versions chose auth.json
-        provider = {"requires_openai_auth": True, **provider}
-    if not (url := strings(provider).get("base_url")):
-        raise _no_relay(path, bool(providers) and (name == _BUILT_IN or name not in providers))
-    query = urlencode(strings(provider.get("query_params")))
-    connection = Connection(
-        url=f"{url}?{query}" if query else url,
-        origin=in_file(setting, path),
-        api="chat" if provider.get("wire_api") == "chat" else "responses",
-        key=_key(provider, path),
-        model=chosen.get("model"),
-        headers=_headers(provider),
-    )
-    return [connection]
+    provider = provider_in(document)
+    if not strings(provider).get("base_url"):
+        raise _no_relay(paths[-1], bool(providers) and (name == _BUILT_IN or name not in providers))
+
+    def file_with(setting: str) -> Path:
+        selected = {
+            path: provider_in({**each, "model_provider": name}) for path, each in layers.items()
+        }
+        return next((path for path in paths[::-1] if selected[path].get(setting)), paths[-1])
+
+    variables = _variables(home)
+    key = _key(provider, file_with(INLINE), variables, home)
+    refuse_proxy(key)
+    origin = in_file("openai_base_url" if name == _BUILT_IN else "base_url", file_with("base_url"))
+    connection = connect(document, origin, key, variables)
+    model = _project_model(document, home) or connection.model
+    return [replace(connection, model=model, path="/responses", notes=_notes(key, variables, home))]

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import FileError, UsageError
-from ...http.secrets import clean_key
+from ...http.secrets import KeyFinder, clean_key
 from ...storage import files
 from ...text import Text
+from ...wire.codec import TIERS
 from ...wire.urls import Endpoint
 
-_MAX_BYTES = 2**21
+_MAX_BYTES = 2**26  # ~/.claude.json grows with use
+_PROXY_PLACEHOLDER = "PROXY_MANAGED"
+"""What cc-switch writes in place of a key while it routes a client through its own proxy."""
 _VENDORS = (
     ("Anthropic", r"^sk-ant-", r"api\.anthropic\.com"),
     ("OpenAI", r"^sk-(proj|svcacct|admin|None)-|T3BlbkFJ", r"([a-z]{2}\.)?api\.openai\.com"),
@@ -51,9 +55,48 @@ class Connection:
     key: Key | UsageError | None
     """An error says why there is none. It is raised unless the user names another key."""
     model: str | None = None
+    effort: str | None = None
+    of_claude_code: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     """What the tool's short names, such as `opus`, are set to."""
+    renames: Mapping[str, str] = field(default_factory=dict)
+    """The name that the tool sends in place of a model's own."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    key_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The headers in which the tool sends its keys, where its protocol has a choice of them."""
+    query: Mapping[str, str] = field(default_factory=dict, repr=False)
+    path: str = ""
+    """What the tool appends to `url`, whatever that ends in."""
+    notes: Sequence[Text] = ()
+    """About the keys at hand that are not sent."""
+    source: str = ""
+    """The value of `--from` that gives this connection."""
+    name: str = ""
+    """The user's own name for it."""
+    current: bool = True
+    """Whether the tool is switched to it."""
+
+    def __post_init__(self) -> None:
+        if self.effort not in TIERS:  # such as `auto`, or a level that is newer than we are
+            object.__setattr__(self, "effort", None)
+
+    def url_for(self, api: str) -> str:
+        """`url`, or the tool's whole URL where we would complete `url` in another way."""
+        if not self.path or api != self.api:
+            return self.url
+        base, mark, query = self.url.partition("?")
+        whole = base.rstrip("/") + self.path + mark + query
+        ending = "/" + self.path.rpartition("/")[2]
+        ours, theirs = (Endpoint.parse(each).url(api, ending) for each in (self.url, whole))
+        return self.url if ours == theirs else whole
+
+    def same_setup(self, other: Connection) -> bool:
+        one, two = (
+            (each.api, each.model, each.headers, getattr(each.key, "value", None))
+            for each in (self, other)
+        )
+        same_place = self.origin == other.origin and not self.name
+        return (one == two or same_place) and same_address(self.url, other.url)
 
     def usable_key(self) -> Key | None:
         if isinstance(self.key, UsageError):
@@ -61,8 +104,11 @@ class Connection:
         return self.key and checked(self.key, self.url)
 
     def usable_headers(self) -> dict[str, str]:
-        """A header can carry a key too."""
-        for value in self.headers.values():
+        """A header can carry a key too, and so can a query."""
+        KeyFinder([self.key.value] if isinstance(self.key, Key) else []).refuse(
+            "query_params", *self.query.values()
+        )
+        for value in (*self.headers.values(), *self.query.values()):
             for word in value.split():
                 _refuse_misplaced(word, Text("an extra header", "附加请求头"), self.url)
         return dict(self.headers)
@@ -102,6 +148,37 @@ def checked(key: Key, url: str) -> Key:
     value = clean_key(key.value) or ""
     _refuse_misplaced(value, key.origin, url)
     return key._replace(value=value)
+
+
+def refuse_proxy(key: Key | UsageError | None) -> None:
+    """The proxy maps every model's name to one of its own, so no claim could be tested."""
+    if isinstance(key, Key) and key.value == _PROXY_PLACEHOLDER:
+        raise UsageError(
+            f"{key.origin.en} shows that cc-switch's proxy is on. It sends each model's name on as "
+            "another, so an honest relay would look like a swap. Test the relay itself with "
+            "`sothstan check --from cc-switch`, or all of them with "
+            "`sothstan audit --from cc-switch`.",
+            f"从 {key.origin.zh} 看，cc-switch 的代理模式已开启。它会改写模型名，"
+            "诚实的中转也会被误判为换了模型。请直接测中转本身：`sothstan check --from cc-switch`；"
+            "或者全部测一遍：`sothstan audit --from cc-switch`。",
+        )
+
+
+def not_sent(key: Key, why: Text) -> Text:
+    return Text(f"Not sent: {key.origin.en}. {why.en}", f"未发送：{key.origin.zh}。{why.zh}")
+
+
+def system_path(path: str) -> Path:
+    """A path outside the user's folders. `$SOTHSTAN_SYSTEM_ROOT` stands in for the root."""
+    root = os.environ.get("SOTHSTAN_SYSTEM_ROOT")
+    return Path(root, path.partition("/")[2]) if root else Path(path)
+
+
+def project_folders() -> list[Path]:
+    """From the working folder up to its git root. Outside a repository, it alone."""
+    folders = [Path.cwd(), *Path.cwd().parents]
+    root = next((at for at, each in enumerate(folders) if os.path.exists(each / ".git")), 0)
+    return folders[: root + 1]
 
 
 def same_address(one: str, other: str) -> bool:
@@ -144,7 +221,7 @@ def load(
 ) -> Mapping[str, object]:
     """A missing or empty file sets nothing. The parsers' errors give a place, never a value."""
     with files.reporting(path):
-        data = files.read_bytes(path, _MAX_BYTES) if path.is_file() else b""
+        data = files.read_bytes(path, _MAX_BYTES) if os.path.isfile(path) else b""
     try:
         return table(parse(data)) if data.strip() else {}
     except (ValueError, RecursionError) as error:
