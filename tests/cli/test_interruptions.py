@@ -53,6 +53,11 @@ def test_a_signal_loses_no_reply(cli, registry, command, sent, code, name):
     assert (scored.code in (0, 3), len(scored.json["observations"]) >= 14) == (True, True)
 
 
+def by_probe(observations):
+    """Probes run side by side, so only the order within each is fixed."""
+    return sorted(observations, key=lambda each: each["id"].partition("/")[0])
+
+
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_a_kill_at_any_moment_leaves_evidence_that_accuses_no_honest_endpoint(
     cli, registry, hosts, tmp_path_factory, command
@@ -76,7 +81,7 @@ def test_a_kill_at_any_moment_leaves_evidence_that_accuses_no_honest_endpoint(
         assert len(seen) == answered - (
             "compare" in command
         )  # the other side's opening is not kept
-        assert seen == [each for each in whole if each in seen]
+        assert by_probe(seen) == by_probe(each for each in whole if each in seen)
 
 
 def test_a_crash_keeps_its_log_beside_those_of_earlier_runs(cli, registry, hosts, monkeypatch):

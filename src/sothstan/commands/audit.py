@@ -193,6 +193,7 @@ def _targets_of_all(call: Arguments, pool: BaselinePool) -> dict[Target, Options
     targets: dict[Target, Options] = {}
     for connection in distinct(each for source in call.from_ for each in read_source(source)):
         try:
+            connection.usable_key()  # raises why a login or a provider with no key is left out
             sold = _sold_by(connection, call.model)
             if call.model and not sold:
                 raise UsageError(
