@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import ApiError
@@ -53,6 +54,7 @@ class ApiClient:
         *,
         shape: Shape | None = None,
         headers: Mapping[str, str] | None = None,
+        query: Mapping[str, str] | None = None,
         budget: Budget | None = None,
         timeout: float = DEFAULT_TIMEOUT,
         retries: int = DEFAULT_RETRIES,
@@ -72,21 +74,24 @@ class ApiClient:
         """
         key, headers = clean_key(api_key), clean_headers(headers or {})
         names = [model, *names]
-        self.endpoint = Endpoint.parse(base_url)
+        self.endpoint = replace(Endpoint.parse(base_url), query=tuple((query or {}).items()))
         finder = KeyFinder([key], headers.values())
         finder.refuse("URL", base_url)
         finder.refuse("--model", *names)
         check_route(self.endpoint, bool(key or headers), allow_http)
         self.model = model
         self.budget = budget or Budget(Spend.default_for(150))
-        secrets = [key, *headers.values(), *proxy_logins()]
+        secrets = [key, *headers.values(), *proxy_logins(), *self.endpoint.path_secrets]
+        secrets += [value for name, value in self.endpoint.query if name != "api-version"]
         self.redact = Redactor(secrets, [*names, self.address])
         self.on_notice: Callable[[Text], None] | None = None
         """Called, from any thread, with what explains a wait."""
         self.on_reply: Callable[[Request, Reply], Noted] | None = None
         """Called, from any thread, with each reply that `observe` gets."""
         near = beside if beside and beside.endpoint.origin == self.endpoint.origin else None
-        transport = transport or over_network(use_proxy=not self.endpoint.local)
+        self._network = None
+        if transport is None:
+            transport = self._network = over_network(use_proxy=not self.endpoint.local)
         direct = HttpSender(self.endpoint, model, key, headers, transport)
         self._line: Line = Line(
             direct,
@@ -120,11 +125,17 @@ class ApiClient:
     @property
     def address(self) -> str:
         """The endpoint's URL as reports show it."""
-        return self.endpoint.origin + (self.endpoint.path or "/v1")
+        return self.endpoint.shown
 
     def close(self) -> None:
         """Send nothing more, not even a retry that is waiting."""
         self._line.closed.set()
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        """Close the connections that are kept open. A later request opens a new one."""
+        if self._network:
+            self._network.close()
 
     def list_models(self) -> list[str]:
         """The names that the endpoint lists, by the first protocol that gives any.
@@ -205,6 +216,8 @@ class ApiClient:
             if self._retries:
                 self._outages.note(sent, attempt)
             if isinstance(fault, Reply):
+                if self._quirks.adapt_to_null(fault, sent):
+                    continue
                 self._quirks.taken(sent)
                 self._short.taken(request)
                 return _Answered(fault, attempt, sent, retried)

@@ -7,7 +7,7 @@ from typing import cast
 from weakref import WeakKeyDictionary
 
 from ..types import Baseline, Observation, Signal
-from . import prompt_cache, rehearsal
+from . import channel, prompt_cache, rehearsal
 from .bill import template, token_count
 from .bill.template import opening_request
 from .model import lists, precision, questions, reasoning, work
@@ -52,6 +52,7 @@ PROBES = (
     _entry(override.PROBE),
     _entry(juice.PROBE),
     _entry(context.PROBE),
+    _entry(channel.PROBE),
 )
 BY_NAME: Mapping[str, Probe[object]] = {probe.name: probe for probe in PROBES}
 

@@ -158,6 +158,7 @@ class Collect(Job):
         try:
             return self._collect()
         finally:
+            self.client.disconnect()
             if self._log:
                 self._log.close()
 

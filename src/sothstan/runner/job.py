@@ -303,4 +303,7 @@ class Job:
                 error.report = self.failure(error).document
                 raise
             self.skipped.append(Skip(_OUT_OF_TIME))
+        finally:
+            for client in (self.client, *self.session.peers):
+                client.disconnect()
         return self.evidence()

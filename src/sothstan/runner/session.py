@@ -46,6 +46,7 @@ def new_client(
         model,
         options.api_key,
         headers=options.headers,
+        query=options.query,
         budget=budget,
         timeout=options.timeout,
         retries=options.retries,

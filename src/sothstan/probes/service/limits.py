@@ -26,7 +26,7 @@ NAME = "limits"
 # Longer than the cap in any tokenizer, yet cheap if the cap is ignored.
 _LAST = 30
 _COUNT = f"Count from 1 to {_LAST}, separated by spaces."
-_NOT_RECORDED = {"session", "cache_marks", "think"}
+_NOT_RECORDED = {"session", "cache_marks", "think", "no_stream"}
 """No baseline sends these, so it cannot show that they are taken."""
 _SHORT = ("Say hello in one word.",)
 
