@@ -152,3 +152,16 @@ def test_the_forecast_prices_the_effort_that_a_reference_asks_for():
         return coral(Relay(CORAL), references=references, dry_run=True).report["usual"]["cost"]
 
     assert usual("max") > 3 * usual(None)
+
+
+def test_a_long_prompt_is_forecast_and_charged_at_its_own_tier():
+    def cost(tokens, **options):
+        relay = Relay(AQUA, changes.set_reply(model="claude-haiku-5.5"))
+        options |= {"probes": ["context"], "context_tokens": tokens, "transport": relay}
+        return sothstan.probe(URL, "claude-haiku-5.5", **options)
+
+    short, long = (
+        cost(tokens, dry_run=True).report["usual"]["cost"] for tokens in (50_000, 150_000)
+    )
+    assert long > 4 * 3 * short
+    assert 0.5 < cost(150_000).report["budget"]["cost"] / long < 2

@@ -63,6 +63,7 @@ class Compare(Job):
             options,
             api_key=other_api_key or (options.api_key if same_host else None),
             headers=options.headers if same_host else {},
+            query=options.query if same_host else {},
         )
         name = check_name("--other-model", other_model or self.model)
         self.peer_url = self.add_peer(other_url or url, name, other_options).address

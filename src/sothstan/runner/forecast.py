@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -117,7 +118,9 @@ def forecast(job: Job) -> Forecast:
     seconds = max(seconds, 60 * usual.requests / options.rpm if options.rpm else 0)
     cost = None
     if price:
-        dearest = min(most.cost(price), allowed)
+        longest = price.tier(options.context_tokens or 0)
+        at_most = replace(price, input=longest.input, output=longest.output, tiers=())
+        dearest = min(most.cost(at_most), allowed)
         cost = Cost(min(within * money, dearest), dearest, price)
     return Forecast(usual, most, seconds, job.plan, cost, within < 1)
 

@@ -48,6 +48,7 @@ def setup_for(model: str, options: Options) -> Setup:
         stream=options.stream,
         only=options.probes,
         seed=options.seed,
+        effort=options.effort,
         adversarial=options.adversarial,
         context_tokens=options.context_tokens,
     )
@@ -120,8 +121,11 @@ class Job:
         parts = []
         for name, count in usual_requests(self.setup, self.plan).items():
             each, probe = self._typical(name), BY_NAME[name]
-            if probe.schedule.phase is Phase.LONG and count:  # its later requests are far longer
-                each = each._replace(read=probe.cost.extra_input(self.setup) / 4 / count)
+            if probe.schedule.phase is Phase.LONG and count:
+                # Its last request holds most of its input, and may pay a long prompt's price.
+                last = each._replace(read=probe.cost.extra_input(self.setup) / 4)
+                parts.append((1.0, last.usage(1)))
+                count, each = count - 1, each._replace(read=0)
             parts.append((count, each.usage(count)))
         return parts
 
