@@ -168,3 +168,12 @@ def test_the_setups_that_are_found_can_be_compared_at_their_own_prices(
     assert len(list(Path().glob("sothstan-audit-*.html"))) == 1
     again = cli(*shlex.split(result.out.splitlines()[-1])[1:], "--dry-run")
     assert (again.code, " + ¥" in again.out) == (0, True)
+
+
+def test_the_printed_command_leaves_out_an_address_that_holds_a_token(guide, hosts):
+    url = hosts.add(Relay(CORAL)).replace("/v1", "/9f2c4e7a1b3d5f60a8c2e4b6d8f01357/v1")
+    result = guide(url, "", "coral", "", "n")
+    assert ("sothstan check URL --model coral" in result.out, "9f2c4e" in result.text) == (
+        True,
+        False,
+    )

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import KEY
+from support import KEY, error_body, everything_written
 
 from sothstan.commands.check import Arguments
 from sothstan.commands.endpoint import resolve_endpoint
@@ -381,6 +381,36 @@ def test_the_key_that_a_login_leaves_is_never_read(brief, relay):
     assert (brief("claude-code").code, relay) == (4, [])
 
 
+@pytest.mark.parametrize(
+    ("env", "bearer", "plain"),
+    [
+        ({TOKEN: KEY}, f"Bearer {KEY}", None),
+        ({API_KEY: KEY}, None, KEY),
+        ({TOKEN: KEY, API_KEY: OTHER}, f"Bearer {KEY}", OTHER),
+        ({"ANTHROPIC_CUSTOM_HEADERS": f"x-api-key: {KEY}"}, None, KEY),
+    ],
+)
+def test_each_key_goes_in_its_own_header(brief, relay, env, bearer, plain):
+    claude({URL: relay.origin, **env})
+    brief("claude-code")
+    assert [(h.get("authorization"), h.get("x-api-key")) for _, h, _ in relay] == [(bearer, plain)]
+
+
+@needs_toml
+def test_the_path_is_the_one_that_the_client_would_post_to(brief, relay):
+    claude({URL: relay.url, TOKEN: KEY})
+    codex(relay.origin, 'env_key = "RELAY_KEY"')
+    assert all("add or remove" in brief(source).err for source in ("claude-code", "codex"))
+    codex(relay.url, 'env_key = "RELAY_KEY"', 'query_params = { team = "a b" }')
+    brief("codex", "-o", "r.json")
+    assert [path for path, *_ in relay] == [
+        "/v1/v1/messages",
+        "/responses",
+        "/v1/responses?team=a+b",
+    ]
+    assert "team=" not in Path("r.json").read_text("utf-8")
+
+
 @needs_toml
 def test_codexs_other_places(brief, relay, monkeypatch):
     provider = (
@@ -419,3 +449,27 @@ def test_a_key_that_the_client_would_not_send_is_named_and_not_blamed(brief, hos
     monkeypatch.setenv(TOKEN, OTHER)
     claude({URL: url, TOKEN: KEY})
     assert f"Not sent: the variable {TOKEN}" in brief("claude-code").err
+
+
+def test_a_token_in_the_path_is_not_shown_or_stored(cli, hosts):
+    token = "9f2c4e7a1b3d5f60a8c2e4b6d8f01357"
+
+    def echoing(url, *request):
+        return 404, {}, error_body(f"no route for {url}")
+
+    for relay in (Relay(CORAL), echoing):
+        url = hosts.add(relay).replace("/v1", f"/{token}/v1")
+        flags = (
+            "--model",
+            "coral",
+            "--api-key-env",
+            "RELAY_KEY",
+            "--max-requests",
+            5,
+            "-o",
+            "r.html",
+        )
+        shown = cli("check", url, *flags, "--history", f"{len(url)}{relay is echoing}.jsonl").text
+        shown += cli("audit", url, *flags, "-o", "a.csv", "-o", "a.json").text
+        assert "crashed" not in shown
+        assert token not in shown + everything_written()

@@ -299,6 +299,8 @@ def _check(setup: _Setup, dialogue: Dialogue) -> int:
     model = _model(connection, models.listed(url, options), dialogue)
     price, page = _price(Endpoint.parse(url).host, model, dialogue), _page(model)
 
+    if Endpoint.parse(url).path_secrets:  # the printed command is likely to be copied around
+        arguments = ["URL" if each == connection.url else each for each in arguments]
     named = [f"--model={model}"] if model.startswith("-") else ["--model", model]
     command = ["check", *arguments, *named, *["--allow-http"] * allow_http]
     command += ["--price", price] if price else []
