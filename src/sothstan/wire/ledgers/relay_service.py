@@ -1,0 +1,45 @@
+"""claude-relay-service: a log of the last 20 requests, and a public multiplier for each service."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...catalog.names import read_name
+from ...types import Usage
+from ..codec import as_count, as_dict, as_dicts, as_text
+from .interface import Entry, Fetch, Ledger, amount, at
+
+_SERVICES = {"gpt": "codex", "gemini": "gemini"}
+_COUNTS = ("inputTokens", "cacheReadTokens", "cacheCreateTokens", "outputTokens")
+
+
+@dataclass
+class RelayService(Ledger):
+    rates: Any = None
+
+    name = "claude-relay-service"
+
+    def list_multiple(self) -> float | None:
+        return amount(self.rates, _SERVICES.get(read_name(self.model).family or "", "claude"))
+
+    def log(self, fetch: Fetch) -> Sequence[Entry] | None:
+        records = at(fetch("/api/v1/usage", True).body, "usage", "recentRecords")
+        # The account that serves a request decides its service, so any of them may apply.
+        highest = max(filter(None, map(amount, as_dict(self.rates).values())), default=0)
+        return [
+            Entry(
+                as_text(record.get("requestId")),
+                cost,
+                Usage(*(as_count(record.get(name)) for name in _COUNTS)),
+                due=highest * (amount(record, "realCost") or 0) or None,
+            )
+            for record in as_dicts(records)
+            if (cost := amount(record, "cost")) is not None
+        ]
+
+
+def find(fetch: Fetch, model: str) -> Ledger | None:
+    rates = as_dict(at(fetch("/apiStats/service-rates", False).body, "data", "rates"))
+    return RelayService(fetch, model, rounding=1e-6, rates=rates) if rates else None
