@@ -137,6 +137,14 @@ class ApiClient:
         if self._network:
             self._network.close()
 
+    def pause(self, seconds: float) -> None:
+        """Wait, but not past the deadline, nor once the client is closed."""
+        self._line.pause(seconds)
+
+    def tell_of_attempts(self, listener: Callable[[Attempt], None]) -> None:
+        """It is called, from any thread, with every attempt: those that are retried too."""
+        self._line.on_attempt = listener
+
     def list_models(self) -> list[str]:
         """The names that the endpoint lists, by the first protocol that gives any.
 

@@ -54,6 +54,7 @@ class Line:
 
     def __post_init__(self) -> None:
         self.costs = Costs()
+        self.on_attempt: Callable[[Attempt], None] = lambda attempt: None
         self._known_kinds: set[Hashable] = set()
         self._first_of_a_kind = threading.Lock()
         self.closed = threading.Event()
@@ -151,6 +152,7 @@ class Line:
         else:
             self.gate.passed(sent)
         self._settle(fitted, expected, charged, attempt)
+        self.on_attempt(attempt)
         return attempt
 
     def _settle(self, fitted: Fitted, expected: Spend, charged: Spend, attempt: Attempt) -> None:

@@ -29,6 +29,7 @@ from ..types import (
     Threshold,
     Usage,
 )
+from ..wire.ledgers.statement import Statement
 from .signals import Signals
 
 Reading = TypeVar("Reading")
@@ -136,6 +137,8 @@ class Case:
     """The runner-up's, if the answers point to it."""
     price: Price | None = None
     """The buyer's own, or else the list price."""
+    statement: Statement | None = None
+    """What the relay's ledger says of the run, if one was read."""
     identity: Provisional = field(default_factory=Provisional)
     shifts: frozenset[Shift] = frozenset()
     signs: frozenset[Sign] = frozenset()
@@ -186,6 +189,8 @@ class Metering(NamedTuple):
     """Whether a turn that misses is billed as a write to the cache."""
     charged: Price | None = None
     """The price that the relay's ledger shows it really charging."""
+    advertised: Price | None = None
+    """The buyer's price or else the relay's public one, in the currency of `charged`."""
 
 
 @dataclass(frozen=True)
