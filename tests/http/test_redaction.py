@@ -86,3 +86,11 @@ def test_any_twelve_characters_of_a_key_are_hidden_at_the_very_end_of_a_message(
 
 def test_an_entity_that_stands_for_nothing_does_not_stop_redaction():
     assert Redactor([KEY]).message(f"&#x1; {KEY}") == f"&#x1; {REDACTED}"
+
+
+@pytest.mark.parametrize("length", range(4, 15))
+def test_a_secret_is_found_at_every_offset(length):
+    secret = KEY[3 : 3 + length]
+    redact = Redactor([secret])
+    for before in range(14):
+        assert redact.message("." * before + secret) == "." * before + "[redacted]"

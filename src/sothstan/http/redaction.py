@@ -54,12 +54,26 @@ def _unescaped(text: str) -> tuple[str, Sequence[int]]:
     return _folded("".join(parts) + text[done:]), starts
 
 
-def _places(text: str, pieces: Iterable[str]) -> Iterator[tuple[int, int]]:
-    for piece in pieces:
-        at = text.find(piece)
-        while at >= 0:
-            yield at, at + len(piece)
-            at = text.find(piece, at + len(piece))
+class _Pieces:
+    """Finds any of several hundred short strings in a text that seldom holds one."""
+
+    def __init__(self, pieces: set[str]) -> None:
+        self._pieces = pieces
+        # Any piece in a text covers one of the text's samples, so those are looked up first.
+        shortest = min(map(len, pieces), default=PIECE)
+        self._width = width = (shortest + 1) // 2
+        self._step = shortest - width + 1
+        self._samples = {piece[at : at + width] for piece in pieces for at in range(self._step)}
+
+    def places_in(self, text: str) -> Iterator[tuple[int, int]]:
+        samples = [text[at : at + self._width] for at in range(0, len(text), self._step)]
+        if self._samples.isdisjoint(samples):
+            return
+        for piece in self._pieces:
+            at = text.find(piece)
+            while at >= 0:
+                yield at, at + len(piece)
+                at = text.find(piece, at + len(piece))
 
 
 class Redactor:
@@ -78,18 +92,18 @@ class Redactor:
         secret = re.sub(r"^(bearer|basic|token) +", "", secret, flags=re.IGNORECASE)
         return [secret, *re.findall(r"=([^;=\s]+)", secret)]
 
-    def _pieces(self, secrets: Iterable[str]) -> set[str]:
+    def _pieces(self, secrets: Iterable[str]) -> _Pieces:
         forms = {_folded(form) for secret in secrets for form in _forms(secret)}
         pieces = (f[at : at + PIECE] for f in forms for at in range(max(1, len(f) - PIECE + 1)))
-        return {piece for piece in pieces if piece not in self._names}
+        return _Pieces({piece for piece in pieces if piece not in self._names})
 
     @staticmethod
-    def _hide(text: str, pieces: set[str]) -> str:
+    def _hide(text: str, pieces: _Pieces) -> str:
         folded = _folded(text)
-        places = list(_places(folded, pieces))
-        if pieces and _ESCAPE.search(folded):
+        places = list(pieces.places_in(folded))
+        if _ESCAPE.search(folded):
             plain, starts = _unescaped(folded)
-            places += [(starts[start], starts[end]) for start, end in _places(plain, pieces)]
+            places += [(starts[start], starts[end]) for start, end in pieces.places_in(plain)]
         if not places:
             return text
         hidden = bytearray(len(text))
