@@ -17,7 +17,7 @@ from support import KEY
 
 from sothstan import ApiClient, ApiError
 from sothstan.http import connections
-from sothstan.http.transport import over_network, read_body
+from sothstan.http.transport import ExactHeaders, over_network, read_body
 from sothstan.mock import AQUA, Relay, serve
 
 BODY = json.dumps({"choices": [{"message": {"content": "hi"}}]}).encode()
@@ -80,6 +80,22 @@ def test_one_connection_serves_many_requests_until_it_is_closed(reply):
         network.close()
         assert ended[0].wait(5)
         assert (client.ask("a").text, len(ended)) == ("hi", 2)
+
+
+def test_exact_headers_keep_their_order_and_spelling(monkeypatch):
+    asked = []
+    headers = {"x-B": "1", "host": "r", "ACCEPT-ENCODING": "identity", "content-length": "2"}
+
+    def record(connection, incoming):
+        asked.append(read_request(incoming).decode())
+        connection.sendall(REPLY)
+
+    with listening(record) as (port, _):
+        use_proxy(monkeypatch, "http", port)
+        network = over_network(use_proxy=True)
+        read_body(network("http://relay.test/", ExactHeaders(headers), b"{}", 5)[2])
+    expected = [f"{name}: {value}" for name, value in headers.items()]
+    assert asked[0].splitlines()[1:] == [*expected, "Proxy-Authorization: Basic bWU6cGFzcw==", "{}"]
 
 
 def test_a_forgotten_client_leaves_no_connection():

@@ -46,3 +46,21 @@ def test_an_agents_request_is_answered(path, body):
     assert [(call.system, call.turns, call.tools) for call in calls] == [
         ("billing\n\nrules\n\nlate", ("reminder\nSay OK.",), ("Bash", "web"))
     ]
+
+
+def test_two_prompts_through_claude_code_share_the_system_prompt_alone():
+    replies = []
+    relay = Relay(AQUA, on_exchange=lambda call, reply: replies.append(reply))
+    for prompt in ("one", "two"):
+        rules = text("rule " * 3000) | {"cache_control": {"type": "ephemeral"}}
+        body = {
+            **CLAUDE_CODE,
+            "model": "m",
+            "system": [text(f"x-anthropic-billing-header: {prompt}"), rules],
+            "messages": [
+                {"role": "user", "content": prompt},
+                {"role": "system", "content": "late " * 1000},
+            ],
+        }
+        relay("/v1/messages", {}, json.dumps(body).encode())
+    assert [round(reply.cache_reads, -2) for reply in replies] == [0, 3000]

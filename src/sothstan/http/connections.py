@@ -21,7 +21,7 @@ _STALE_WITHIN = 2.0
 """Seconds. A connection that the server had already closed fails within a round trip. A later
 failure may follow paid work, so the caller must see it."""
 _HUNG_UP = (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
-_PROXY_LOGIN = "Proxy-Authorization"
+PROXY_LOGIN = "Proxy-Authorization"
 
 
 class _Route(NamedTuple):
@@ -105,7 +105,7 @@ def _connect(route: _Route, proxy_login: str | None) -> http.client.HTTPConnecti
         return http.client.HTTPConnection(route.host)
     connection = http.client.HTTPSConnection(route.host, context=_tls_context())
     if route.tunnel_to:
-        login = {_PROXY_LOGIN: proxy_login} if proxy_login else {}
+        login = {PROXY_LOGIN: proxy_login} if proxy_login else {}
         connection.set_tunnel(route.tunnel_to, headers=login)
     return connection
 
@@ -128,8 +128,8 @@ class Connections(urllib.request.AbstractHTTPHandler):
         target = urlsplit(request.full_url)
         tunnel = target.scheme == "https" and request.host != target.netloc
         route = _Route(request.type == "https", request.host, target.netloc if tunnel else None)
-        headers = {name.title(): value for name, value in request.header_items()}
-        login = headers.pop(_PROXY_LOGIN, None) if tunnel else None
+        headers = dict(request.header_items())
+        login = headers.pop(PROXY_LOGIN, None) if tunnel else None
 
         def send(connection: http.client.HTTPConnection) -> Incoming:
             generation = self._generation

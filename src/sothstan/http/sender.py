@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Collection, Generator, Iterator, Mapping
+import threading
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from ..types import Ability, Reply
@@ -39,7 +41,17 @@ class Sender(Protocol):
     def lacks(self) -> Collection[Ability]:
         """What it cannot do. A probe that needs any of it is left out."""
 
+    @property
+    def added_prompt(self) -> int:
+        """The tokens that it adds to every request."""
+
+    def prepare(self, fitted: Fitted, cancelled: threading.Event) -> Callable[[float], Exchange]:
+        """Do the slow work on this machine. What it returns sends, within so many seconds."""
+
     def send(self, fitted: Fitted, seconds: float) -> Exchange: ...
+
+    def disconnect(self) -> None:
+        """Free what it holds. A later request takes it again."""
 
 
 def read_response(fitted: Fitted, response: Response, join: Stitcher) -> Exchange:
@@ -83,6 +95,7 @@ class HttpSender:
     headers: Mapping[str, str] = field(repr=False)
     transport: Transport
     lacks: Collection[Ability] = ()
+    added_prompt: int = 0
     _join: Stitcher = field(default_factory=Stitcher)
 
     def _headers(self, codec: Codec, key: str | None) -> dict[str, str]:
@@ -105,6 +118,12 @@ class HttpSender:
             url, self._headers(CODECS[api], self.key), b"", seconds
         )
         return status, received, read_body(body)
+
+    def disconnect(self) -> None:
+        """It holds nothing: the transport is closed by whoever made it."""
+
+    def prepare(self, fitted: Fitted, cancelled: threading.Event) -> Callable[[float], Exchange]:
+        return partial(self.send, fitted)
 
     def send(self, fitted: Fitted, seconds: float) -> Exchange:
         shape, codec = fitted.shape, CODECS[fitted.shape.api]

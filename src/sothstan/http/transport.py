@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from urllib.error import URLError
 
 from ..wire.faults import Fault
-from .connections import Connections, Incoming
+from .connections import PROXY_LOGIN, Connections, Incoming
 
 MAX_REPLY_BYTES = 4 * 2**20
 _CHUNK = 2**16
@@ -23,6 +23,24 @@ Response = tuple[int, Mapping[str, str], Body]
 """Status, headers with lower-case names, and body."""
 Transport = Callable[[str, Mapping[str, str], bytes, float], Response]
 """Takes the URL, headers, body and seconds allowed. With no body it is a GET. Raises `Fault`."""
+
+
+class ExactHeaders(dict[str, str]):
+    """Sent in this order and spelling. Host, Content-Length and Accept-Encoding are added only
+    where they are missing."""
+
+
+class _Request(urllib.request.Request):
+    def __init__(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
+        super().__init__(url, body or None, dict(headers))
+        self._given = headers
+
+    def header_items(self) -> list[tuple[str, str]]:
+        """The headers as they are sent, a proxy's login included."""
+        usual = [(name.title(), value) for name, value in super().header_items()]
+        if not isinstance(self._given, ExactHeaders):
+            return usual
+        return [*self._given.items(), *(each for each in usual if each[0] == PROXY_LOGIN)]
 
 
 def _chunks(response: http.client.HTTPResponse) -> Iterator[bytes]:
@@ -90,7 +108,7 @@ class Network:
     def __call__(
         self, url: str, headers: Mapping[str, str], body: bytes, seconds: float
     ) -> Response:
-        request = urllib.request.Request(url, body or None, dict(headers))
+        request = _Request(url, headers, body)
         try:
             response = self._opener.open(request, timeout=seconds)
         except _FAILURES as error:

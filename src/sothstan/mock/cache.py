@@ -56,11 +56,15 @@ class _Prefix(NamedTuple):
         return (turns, uses) == (self.turns, self.uses)
 
 
+def _early_system(call: Call) -> str:
+    return call.system.removesuffix(call.late_system)
+
+
 def _system_share(call: Call, model: Handler) -> float:
     """The share of the input that comes before the first message."""
     count = getattr(model, "count", len)
-    head = sum(map(count, [call.system, *call.tools]))
-    rest = sum(map(count, [*call.turns, *(use.result for use in call.uses)]))
+    head = sum(map(count, [_early_system(call), *call.tools]))
+    rest = sum(map(count, [call.late_system, *call.turns, *(use.result for use in call.uses)]))
     return float(head / (head + rest or 1))
 
 
@@ -89,7 +93,8 @@ class PromptCache:
             new = [_Prefix(call.turns, call.uses, total)]
             if rules.system_alone:
                 new.append(_Prefix((), (), int(total * _system_share(call, model))))
-            head = self._account(call), reply.model, call.tools, call.system, call.attachments
+            owner = self._account(call), reply.model
+            head = owner, call.tools, _early_system(call), call.attachments
             with self._lock:
                 stored = self._stored.setdefault(hash(head), [])
                 longest = max((each.tokens for each in stored if each.begins(call)), default=0)

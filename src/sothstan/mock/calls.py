@@ -35,6 +35,8 @@ class Call:
     stream: bool = False
     attachments: tuple[tuple[str, bytes], ...] = ()
     """Each is a media type and its data."""
+    late_system: str = ""
+    """The end of `system` that came after the first turn, and so is in no shared prefix."""
     cache_marks: bool = False
     session: str | None = None
     think: bool = False

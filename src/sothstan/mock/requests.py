@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import re
+from itertools import dropwhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -52,17 +53,21 @@ def _is_turn(message: Body) -> bool:
     return message.get("role") in ("user", "assistant", "model") and said and not with_tool
 
 
+def _system_blocks(messages: list[Body]) -> list[Body]:
+    systems = (each for each in messages if each.get("role") in ("system", "developer"))
+    return [block for each in systems for block in _blocks(each.get("content"))]
+
+
 def _conversation(messages: list[Body], system: Any = None) -> Body:
-    systems = _blocks(system) + [
-        block
-        for each in messages
-        if each.get("role") in ("system", "developer")
-        for block in _blocks(each.get("content"))
-    ]
+    # Anthropic takes Claude Code's billing line out before the model or the cache sees it.
+    systems = [b for b in _blocks(system) if not b["text"].startswith("x-anthropic-billing-header")]
+    systems += _system_blocks(messages)
+    later = list(dropwhile(lambda each: each.get("role") != "user", messages))
     blocks = [block for each in messages for block in _blocks(each.get("content"))]
     return {
         "turns": tuple(_text(each["content"]) for each in messages if _is_turn(each)),
         "system": _text(systems, "\n\n"),
+        "late_system": _text(_system_blocks(later), "\n\n"),
         "attachments": tuple(filter(None, map(_attachment, blocks))),
         "cache_marks": any("cache_control" in block for block in systems + blocks),
     }
