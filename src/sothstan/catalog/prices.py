@@ -104,6 +104,11 @@ class Price:
         return _SIGNS[self.currency] + digits
 
 
+def multiple(times: float) -> str:
+    """A multiple of a price, to the precision that sellers quote."""
+    return f"{times:.2g}" if times < 1 else f"{round(times, 2 if times < 2 else 1):g}"
+
+
 class PriceList(NamedTuple):
     source: str
     date: str
