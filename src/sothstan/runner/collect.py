@@ -158,7 +158,7 @@ class Collect(Job):
         try:
             return self._collect()
         finally:
-            self.client.disconnect()
+            self.session.hang_up()
             if self._log:
                 self._log.close()
 

@@ -69,6 +69,8 @@ class Job:
         self.model = check_name("--model", model)
         self._first_batches: dict[str, list[Request]] = {}
         self._typicals: dict[str, Typical] = {}
+        self._likely: dict[str, tuple[int, float, float]] = {}
+        """By probe: the replies seen, and the input and output of one request as they show it."""
         self.probes, self.skipped = select(setup, options.depth)
         self.plan = Counter(
             {
@@ -143,6 +145,13 @@ class Job:
     def likely(self, name: str, count: int) -> Spend:
         """What so many of a probe's requests will cost: as its own replies have, or else as
         forecast, with whatever the opening request showed this endpoint to add."""
+        seen = len(self.session.seen[name])
+        if self._likely.get(name, (None,))[0] != seen:
+            self._likely[name] = seen, *self._one_request(name)
+        _, read, written = self._likely[name]
+        return Spend(count, round(count * read), round(count * written))
+
+    def _one_request(self, name: str) -> tuple[float, float]:
         each = self._typical(name)
         read, written = each.read * (1 - each.cached), each.written
         own = [o for o in self.session.seen[name] if o.input_tokens and o.output_tokens]
@@ -152,11 +161,14 @@ class Job:
         elif opening := next(iter(self.session.observations), None):
             read += max(0, (opening.input_tokens or 0) - (opening.sent or 0))
             written += opening.thinking_tokens or 0
-        return Spend(count, round(count * read), round(count * written))
+        return read, written
 
-    def _watch_the_forecast(self) -> None:
+    def _watch_the_forecast(self, latest: str) -> None:
         """Say so, once, when the replies show that the whole run takes over twice its forecast."""
         price = self.price or Price(1, 5)  # with none known, tokens count as they usually cost
+        usual = price.cost(self._typical(latest).usage(1))
+        if self.likely(latest, 1).cost(price) <= _WORTH_TELLING * usual:
+            return
         counts = usual_requests(self.setup, self.plan).items()
         forecast = sum(price.cost(self._typical(name).usage(n), n) for name, n in counts if n)
         now = sum(self.likely(name, round(n)).cost(price) for name, n in counts)
@@ -308,6 +320,5 @@ class Job:
                 raise
             self.skipped.append(Skip(_OUT_OF_TIME))
         finally:
-            for client in (self.client, *self.session.peers):
-                client.disconnect()
+            self.session.hang_up()
         return self.evidence()

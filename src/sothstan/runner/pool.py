@@ -7,26 +7,32 @@ way had timed out.
 from __future__ import annotations
 
 import queue
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_SWITCH_INTERVAL = 0.0625
 
 
 class Workers(Generic[Item]):
-    """Runs each piece of work in a thread of its own. Only one thread may use it."""
+    """Starts each piece of work at once, in an idle thread or a new one. Only one thread may use
+    it."""
 
     def __init__(self) -> None:
-        self.busy = 0
+        self.busy = self._threads = 0
+        self._waiting: queue.SimpleQueue[tuple[Item, Callable[[], None]] | None] = (
+            queue.SimpleQueue()
+        )
         self._finished: queue.SimpleQueue[tuple[Item, Exception | None]] = queue.SimpleQueue()
 
-    def start(self, item: Item, work: Callable[[], None]) -> None:
-        def run() -> None:
+    def _serve(self) -> None:
+        for item, work in iter(self._waiting.get, None):
             try:
                 work()
             except Exception as error:
@@ -34,8 +40,18 @@ class Workers(Generic[Item]):
             else:
                 self._finished.put((item, None))
 
-        threading.Thread(target=run, daemon=True).start()
+    def start(self, item: Item, work: Callable[[], None]) -> None:
+        self._waiting.put((item, work))
         self.busy += 1
+        if self.busy > self._threads:
+            self._threads += 1
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def close(self) -> None:
+        """Let the threads end, each after the work that it is on. `start` makes new ones."""
+        for _ in range(self._threads):
+            self._waiting.put(None)
+        self._threads = 0
 
     def next_finished(self) -> tuple[Item, Exception | None]:
         while True:
@@ -43,6 +59,19 @@ class Workers(Generic[Item]):
                 finished = self._finished.get(timeout=0.5)  # Windows takes Ctrl-C between waits
                 self.busy -= 1
                 return finished
+
+
+@contextmanager
+def _long_turns() -> Iterator[None]:
+    """Each thread that waits for the interpreter wakes once in every switch interval. With scores
+    of threads and the default of 5 ms, that waking takes nearly a third of an audit's CPU."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(max(before, _SWITCH_INTERVAL))
+    try:
+        yield
+    finally:
+        if before < _SWITCH_INTERVAL:
+            sys.setswitchinterval(before)
 
 
 def as_finished(
@@ -57,13 +86,14 @@ def as_finished(
     def run(at: int, item: Item) -> None:
         results[at] = work(item)
 
-    while workers.busy or (waiting and not first_error):
-        while waiting and workers.busy < most and not first_error:
-            at, item = waiting.popleft()
-            workers.start(at, partial(run, at, item))
-        at, error = workers.next_finished()
-        first_error = first_error or error
-        if not error:
-            yield items[at], results.pop(at)
+    with _long_turns(), closing(workers):
+        while workers.busy or (waiting and not first_error):
+            while waiting and workers.busy < most and not first_error:
+                at, item = waiting.popleft()
+                workers.start(at, partial(run, at, item))
+            at, error = workers.next_finished()
+            first_error = first_error or error
+            if not error:
+                yield items[at], results.pop(at)
     if first_error:
         raise first_error

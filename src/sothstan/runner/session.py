@@ -108,8 +108,8 @@ class Session:
         later read in another way."""
         self.recalled: dict[RequestId, Observation] = {}
         """What an interrupted run has paid for. Each stands in for sending its request."""
-        self.on_batch: Callable[[], None] | None = None
-        """Called after each batch has joined the observations."""
+        self.on_batch: Callable[[str], None] | None = None
+        """Called with its probe's name, after each batch has joined the observations."""
         self.on_progress = options.progress
         self._options = options
         self._failures: dict[ApiClient, int] = {}
@@ -284,9 +284,15 @@ class Session:
         if batch.done:
             self._close(batch)
             if self.on_batch:
-                self.on_batch()
+                self.on_batch(batch.requests[0].id.probe)
         if self.on_progress:
             self.on_progress(len(self.observations) + sum(len(b.arrived) for b in self.batches))
+
+    def hang_up(self) -> None:
+        """Free the threads and connections that were kept for the next request."""
+        self._workers.close()
+        for client in (self.client, *self.peers):
+            client.disconnect()
 
     def send(self, requests: Sequence[Request]) -> None:
         batch = self.submit(requests)

@@ -1,0 +1,34 @@
+"""The threads that send requests: kept for the next one, and gone when the run ends."""
+
+import sys
+import threading
+import time
+
+from support import URL
+
+import sothstan
+from sothstan.mock import CORAL, Relay
+from sothstan.runner.pool import as_finished
+
+
+def test_a_run_keeps_its_threads_and_leaves_none():
+    threads = set()
+    relay = Relay(CORAL, on_exchange=lambda *_: threads.add(threading.current_thread()))
+    sothstan.verify(URL, "coral", transport=relay, concurrency=3)
+    workers = threads - {threading.current_thread()}
+    assert 1 <= len(workers) <= 3 < relay.requests
+    for each in workers:
+        each.join(5)
+        assert not each.is_alive()
+
+
+def test_many_jobs_take_long_turns_and_put_the_interval_back():
+    before = sys.getswitchinterval()
+
+    def work(item):
+        time.sleep(0.001)
+        return sys.getswitchinterval()
+
+    during = dict(as_finished(work, range(9), 3))
+    assert sorted(during) == list(range(9))
+    assert min(during.values()) > before == sys.getswitchinterval()
