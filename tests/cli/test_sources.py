@@ -12,7 +12,7 @@ from support import KEY, error_body, everything_written
 from sothstan.commands.check import Arguments
 from sothstan.commands.endpoint import resolve_endpoint
 from sothstan.commands.sources.claude_code import managed_files
-from sothstan.commands.sources.codex import _SYSTEM as CODEX_SYSTEM
+from sothstan.commands.sources.codex import SYSTEM as CODEX_SYSTEM
 from sothstan.commands.sources.connection import system_path
 from sothstan.mock import CORAL, Relay, serve
 

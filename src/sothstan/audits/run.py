@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields, replace
 
 from ..catalog.prices import most_cost, price_in_cell
 from ..errors import SothstanError, UsageError
+from ..http.clients import CLIENTS
 from ..http.secrets import key_from_environment
 from ..runner.check import Check, probe_job
 from ..runner.forecast import Forecast, forecast, together
@@ -35,7 +36,7 @@ _NOT_IN_STEM = frozenset(
     {
         *(each.name for each in fields(BudgetOptions)),
         *("concurrency", "timeout", "retries", "deadline", "rpm", "allow_http"),
-        *("api_key", "headers", "query", "progress", "rng", "transport", "references"),
+        *("api_key", "headers", "query", "progress", "rng", "transport", "references", "client"),
     }
 )
 """An audit may resume with other limits and another pace, and keep its finished targets.
@@ -95,6 +96,12 @@ def _price_cell(target: Target) -> str | None:
     cells = (cell for heading, cell in target.columns if heading.casefold() in ("price", "价格"))
     cell, names = next(cells, ""), (target.model, target.request_model or target.model)
     return cell if cell and any(price_in_cell(name, cell) for name in names) else None
+
+
+def client_of(target: Target, options: Options) -> str | None:
+    """The client that the target's `via` cell names, or else `--via`. Any other cell stays text."""
+    cells = (cell.casefold() for heading, cell in target.columns if heading.casefold() == "via")
+    return next((cell for cell in cells if cell in CLIENTS), options.via)
 
 
 def _credentials(options: Options) -> list[str]:
@@ -185,7 +192,7 @@ class AuditJob:
                 if source is None:
                     raise
                 raise at_line(source, self._targets[index].line, *error.text) from None
-            alike = job.model, job.client.model, job.options.rpm, job.price
+            alike = job.model, job.client.model, job.options.rpm, job.price, job.options.via
             parts.append(known.get(alike) or known.setdefault(alike, forecast(job)))
         return parts
 
@@ -201,8 +208,11 @@ class AuditJob:
         """The targets on one host share `rpm`."""
         target = self._targets[index]
         own = self._own.get(target, shared)
+        via = client_of(target, shared)
         options = replace(
             shared,
+            via=via,
+            client=shared.client if shared.via in (None, via) else None,
             api_key=key_from_environment(target.key_env) if target.key_env else own.api_key,
             headers=own.headers,
             query=own.query,
@@ -215,7 +225,7 @@ class AuditJob:
             progress=None,
         )
         claimed, rivals = self.lineups[target.model]
-        if claimed or has_reference(target.model, options):
+        if claimed or via or has_reference(target.model, options):
             test = identity_test_for_check(target.model, options, claimed, rivals)
             return Check(target.base_url, target.model, options, test)
         return probe_job(target.base_url, target.model, options)
@@ -225,6 +235,7 @@ class AuditJob:
         target = self._targets[index]
         names = [f.name for f in fields(Options) if f.name not in _NOT_IN_STEM]
         settings = [repr(getattr(self._options, name)) for name in names]
+        settings.append(repr(client_of(target, self._options)))
         digests = [digest_of(b) for group in self.lineups[target.model] for b in group]
         if own := self._options.own_references:
             digests.append(own.digest)

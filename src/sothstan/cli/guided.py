@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..catalog.prices import price_for
-from ..commands import endpoint, models
+from ..commands import endpoint, models, via
 from ..commands.sources import SOURCES, distinct, read_source
 from ..commands.sources.connection import Connection, Key, NoRelay, checked
-from ..errors import COULD_NOT_TEST, SothstanError, UsageError
+from ..errors import COULD_NOT_TEST, ApiError, SothstanError, UsageError
+from ..http.clients import load
 from ..identity.references.references import built_in
 from ..runner.options import Options
 from ..storage import files
@@ -246,8 +244,7 @@ def _tell_command(arguments: list[str], dialogue: Dialogue) -> None:
         )
     else:
         dialogue.tell(Text("To do the same in one command:", "下次可以直接运行："))
-    quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    dialogue.show(printable(quote([*_program(), *arguments])) + "\n")
+    dialogue.show(via.command_line([*_program(), *arguments]) + "\n")
 
 
 def _wants_to_paste(dialogue: Dialogue) -> bool:
@@ -259,6 +256,26 @@ def _wants_to_paste(dialogue: Dialogue) -> bool:
         "现在试试吗？",
     )
     return dialogue.confirm(question, default=False)
+
+
+def _client_to_try(connection: Connection, model: str, dialogue: Dialogue) -> str | None:
+    """The installed client, if the relay has just refused all others. Its cost is shown next."""
+    refusal = dialogue.explained
+    if not isinstance(refusal, ApiError) or refusal.kind != "client":
+        return None
+    client = load(via.likely_client(connection.source, model, refusal.detail))
+    if not client.installed():
+        return None
+    dialogue.gap()
+    dialogue.tell(
+        Text(
+            f"{client.title} is installed here, and can write the requests. Your settings for it "
+            "stay as they are, and nothing that the relay says reaches it.",
+            f"这台电脑装有 {client.title}，可以由它来生成请求。"
+            "不会改动你的配置，中转的回复也不会交给它。",
+        )
+    )
+    return client.name
 
 
 def _page(subject: str) -> str:
@@ -316,6 +333,15 @@ def _check(setup: _Setup, dialogue: Dialogue) -> int:
     dialogue.gap()
     try:
         code = run_command("check", {**flags, **route}, dialogue)
+        if client := _client_to_try(connection, model, dialogue):
+            try:
+                through = {"via": client, "api": None, "out": page.replace(".html", "-via.html")}
+                code = run_command("check", {**flags, **route, **through}, dialogue)
+                command += ["--via", client]
+            except UsageError as error:
+                dialogue.tell(error.text)
+            except Declined:
+                pass
         if code == COULD_NOT_TEST and _wants_to_paste(dialogue):
             command, page = ["identify", "--paste", *named], page.replace(".html", "-pasted.html")
             code = run_command("identify", {"paste": True, "model": model, "out": page}, dialogue)

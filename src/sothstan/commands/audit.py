@@ -12,25 +12,26 @@ from ..audits.assembly import finish, lost_verdicts
 from ..audits.relay import priced_models, targets_at, testable_models
 from ..audits.results import AUDIT_FORMATS, AuditResult
 from ..audits.resuming import WorkFolder
-from ..audits.run import CONCURRENCY, AuditJob, AuditOptions
+from ..audits.run import CONCURRENCY, AuditJob, AuditOptions, client_of
 from ..audits.targets import Target, read_targets
 from ..catalog.names import read_name
 from ..errors import FileError, SothstanError, UsageError
 from ..http.secrets import check_route, clean_headers
-from ..runner.options import CONCURRENCY_RANGE, CheckOptions, Options, option
+from ..runner.options import CONCURRENCY_RANGE, CheckOptions, Options, ViaOptions, option
 from ..storage import files
 from ..storage.audit import Previous, load_previous
 from ..storage.files import PathLike
 from ..storage.registry import BaselinePool
 from ..text import Text, comma_list
 from ..wire.urls import Endpoint
-from . import models
+from . import models, via
 from .arguments import Saving, Sending, WithBaselines, WithEncoding
 from .endpoint import choose, connected
 from .outputs import Outputs, how_to_resume, spare_name
 from .preview import Preview, announce, previewable, set_by_references
 from .sources import SPELLINGS, distinct, read_source
 from .sources.connection import Connection
+from .sources.managed import refuse_managed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +62,9 @@ class SavingAudit(WithPrevious):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arguments(Sending, WithBaselines, SavingAudit, WithEncoding, AuditOptions, CheckOptions):
+class Arguments(
+    Sending, WithBaselines, SavingAudit, WithEncoding, AuditOptions, CheckOptions, ViaOptions
+):
     targets: PathLike | Sequence[Target] | None = option(
         None,
         "a CSV with the columns name,base_url,model,key_env",
@@ -133,6 +136,10 @@ def _checked(call: Arguments) -> Arguments:
     named = [name for typed in call.model for name in comma_list(typed)]
     if not call.url and str(call.file).lower().startswith(("http://", "https://")):
         call = replace(call, url=str(call.file), targets=None)  # as the other commands take it
+    if call.via:
+        call = replace(call, api=via.protocol(call.options))
+        if call.targets is None and not (call.url or call.from_):
+            call = replace(call, from_=[str(call.via)])
     if call.targets is not None and (
         call.url or call.from_ or call.api_key_env or named or call.all_models
     ):
@@ -223,6 +230,10 @@ def _job(call: Arguments) -> AuditJob:
     elif targets is None:
         named = call.model or testable_models(call.url, call.options, pool, tell)
         targets = targets_at(call.url, named, call.options)
+    clients = {client_of(target, call.options) for target in targets}
+    via.refuse_stray_program(call.options, any(clients))
+    for client in sorted(filter(None, clients)):
+        refuse_managed(client)
     return AuditJob(targets, call.options, call, pool, call.file, own)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..render.history import news
 from ..runner.check import Check
 from ..runner.identity_tests import identity_test_for_check
-from ..runner.options import CheckOptions, option
+from ..runner.options import CheckOptions, ViaOptions, option
 from ..runner.results import Result
 from ..storage import history
 from ..storage.audit import check_embedding
@@ -24,7 +24,7 @@ from .running import carry_out, prepare
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, WithBaselines, Saving, CheckOptions):
+class Arguments(AtEndpoint, WithBaselines, Saving, CheckOptions, ViaOptions):
     history: PathLike | None = option(
         None, "append the result to this log", "把结果追加到这个记录文件", "FILE", is_input=True
     )
@@ -81,4 +81,4 @@ def verify(
         for text in news(history.append(log, sealed.report)) if log else ():
             call.listener.tell(text)
 
-    return prepare(job, call) or carry_out(job, job.run, outputs, record)
+    return prepare(job, call) or carry_out(job, job.run, outputs, record, retry=("check", call))

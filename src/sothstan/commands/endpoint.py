@@ -10,7 +10,7 @@ from ..errors import UsageError
 from ..runner.options import OneEndpointOptions, option
 from ..text import Text
 from ..wire.urls import Endpoint
-from . import Listener, models
+from . import Listener, models, via
 from .arguments import Sending, key_of, refuse_pasted_keys
 from .sources import SPELLINGS, read_source
 from .sources.connection import Connection, Key, in_shell, same_address
@@ -129,6 +129,10 @@ def connected(call: AnySending, connection: Connection) -> AnySending:
 
 def resolve_endpoint(call: AnyAtEndpoint) -> AnyAtEndpoint:
     """The arguments with `url` and `model` set, from `--from` if need be."""
+    options = call.options
+    call = replace(call, api=via.protocol(options))
+    if options.via and not (call.url or call.from_):
+        call = replace(call, from_=options.via)
     if call.from_:
         connection = choose(read_source(call.from_), call.api, call.url, call.model)
         call = connected(call, connection)

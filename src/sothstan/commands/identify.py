@@ -12,7 +12,7 @@ from ..identity.references.screening import Flaw
 from ..identity.standing import ListEvidence
 from ..runner.by_hand import ByHand
 from ..runner.check import identify_job
-from ..runner.options import DepthOptions, ReferenceFileOptions, flag_name, option
+from ..runner.options import DepthOptions, ReferenceFileOptions, ViaOptions, flag_name, option
 from ..runner.results import Result
 from ..storage import files
 from ..text import Text, join
@@ -43,7 +43,7 @@ class _Reply(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, Saving, WithEncoding, ReferenceFileOptions):
+class Arguments(AtEndpoint, Saving, WithEncoding, ReferenceFileOptions, ViaOptions):
     paste: Callable[[str], str | None] | None = option(
         None,
         "no API: show prompts to put to a chat, and take its replies",
@@ -164,7 +164,7 @@ def identify(
         options["replies"] = [_Reply(r) if isinstance(r, str) else r for r in as_list(replies)]
     call = Arguments.read(options, url=url, model=model)
     given = [name for name, value in options.items() if value or type(value) in (int, float)]
-    live = call.url or call.from_
+    live = call.url or call.from_ or call.via
     if sum(map(bool, (live, call.paste, call.prompts, call.replies))) != 1:
         raise UsageError(
             "Give just one of: a URL with --model, --paste, --prompts or --replies.",
@@ -174,7 +174,7 @@ def identify(
         _refuse_idle({"encoding"}.intersection(given), "URL")
         call = resolve_endpoint(call)
         job, outputs = identify_job(call.url, call.model, call.options), Outputs(call)
-        return prepare(job, call) or carry_out(job, job.run, outputs)
+        return prepare(job, call) or carry_out(job, job.run, outputs, retry=("identify", call))
     way = next(name for name in _ALSO_TAKES if name in given)
     _refuse_idle(
         [n for n in given if n not in (way, *_WITH_NO_API, *_ALSO_TAKES[way])], flag_name(way)

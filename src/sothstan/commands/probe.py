@@ -44,4 +44,4 @@ def probe(
             outputs.keep_json(result.sealed)
         return result
 
-    return prepare(job, call) or carry_out(job, run, outputs)
+    return prepare(job, call) or carry_out(job, run, outputs, retry=("check", call))

@@ -12,7 +12,7 @@ from ..runner.job import Job
 from ..runner.keeping import keep_on_disk
 from ..storage.report import Sealed
 from ..text import Text
-from . import Listener, models
+from . import Listener, models, via
 from .arguments import Sending
 from .outputs import Outputs
 from .preview import Preview, announce, set_by_references
@@ -29,7 +29,7 @@ def prepare(job: Job, call: Sending) -> Preview | None:
             forecast(job),
             job.claimed,
             (skip.text for skip in job.skipped),
-            settings=set_by_references(job.model, job.options),
+            settings=[*set_by_references(job.model, job.options), *via.notice(job)],
         )
     job.session.on_progress = listener.progress(job.plan.total()) or call.progress
     job.on_notice = listener.tell
@@ -65,8 +65,10 @@ def carry_out(
     run: Callable[[], Outcome],
     outputs: Outputs,
     record: Callable[[Sealed], None] = lambda sealed: None,
+    retry: tuple[str, Sending] | None = None,
 ) -> Outcome:
-    """Evidence is logged as it arrives. A failure is saved and recorded before it is raised."""
+    """Evidence is logged as it arrives. A failure is saved and recorded before it is raised.
+    `retry` is the command, with its arguments, to suggest where only a client is served."""
 
     def write(view: ReportView) -> None:
         try:
@@ -83,6 +85,8 @@ def carry_out(
         raise
     except SothstanError as error:
         explain(error, job, outputs.listener)
+        if retry and isinstance(error, ApiError) and error.kind == "client":
+            error.text = via.after_refusal(error, job, *retry)
         failure = job.failure(error)
         outputs.listener.failed(error)
         if job.session.observations:

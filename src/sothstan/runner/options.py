@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from ..errors import UsageError
 from ..http.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
+from ..http.clients import CLIENTS
 from ..http.secrets import KeyFinder
 from ..http.transport import Transport
 from ..identity.depths import DEPTHS
@@ -282,6 +283,24 @@ class RequestOptions(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ViaOptions(Group):
+    heading = RequestOptions.heading
+
+    via: str | None = option(
+        None,
+        "have your own client write the requests; with no URL, it implies --from",
+        "由你自己的客户端生成请求；不写接口地址时，同时相当于 --from",
+        choices=CLIENTS,
+    )
+    client: PathLike | None = option(
+        None,
+        "that client's program (default: the one on PATH)",
+        "该客户端的程序（默认在 PATH 里查找）",
+        "PATH",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class OneEndpointOptions(Group):
     """An audit sets these for each of its targets."""
 
@@ -294,7 +313,13 @@ class OneEndpointOptions(Group):
 
 @dataclass(frozen=True, kw_only=True)
 class Options(
-    DepthOptions, CheckOptions, CollectOptions, BudgetOptions, RequestOptions, OneEndpointOptions
+    DepthOptions,
+    CheckOptions,
+    CollectOptions,
+    BudgetOptions,
+    RequestOptions,
+    ViaOptions,
+    OneEndpointOptions,
 ):
     """All that a job reads."""
 

@@ -40,7 +40,7 @@ Table = Mapping[str, object]
 _BUILT_IN = "openai"
 STORED, INLINE = "OPENAI_API_KEY", "experimental_bearer_token"
 _FOR_EXEC = "CODEX_API_KEY"
-_SYSTEM = "C:/ProgramData/OpenAI/Codex" if sys.platform == "win32" else "/etc/codex"
+SYSTEM = "C:/ProgramData/OpenAI/Codex" if sys.platform == "win32" else "/etc/codex"
 _DOTENV_BYTES = 2**20
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:'([^']*)'|"([^"]*)"|([^\s#]\S*))?""",
@@ -221,7 +221,7 @@ def _profile_file(home: Path, profile: str) -> Path:
 
 def read(profile: str = "") -> list[Connection]:
     home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    paths = [system_path(_SYSTEM) / "config.toml", home / "config.toml"]
+    paths = [system_path(SYSTEM) / "config.toml", home / "config.toml"]
     paths += [_profile_file(home, profile)] if profile else []
     layers = {path: load(path, parse_toml, "TOML") for path in paths}
     document = reduce(_merged, layers.values())

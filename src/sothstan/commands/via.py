@@ -1,0 +1,109 @@
+"""What a command does about `--via`: refusing it, announcing it, and suggesting it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+
+from ..errors import ApiError, UsageError
+from ..http.clients import CLIENTS, load
+from ..runner.job import Job
+from ..runner.options import Options, flag_name
+from ..text import Text, printable
+from ..wire.dialects import is_gpt
+from .arguments import Sending
+from .sources.managed import refuse_managed
+
+_REPEATED = (
+    "from_ model request_model api_key_env allow_http depth price max_cost max_requests "
+    "max_prompt_tokens max_output_tokens rpm"
+).split()
+"""The flags that a suggested command repeats. It is stored in the report, so none of them may
+hold a secret or a path."""
+
+
+def refuse_stray_program(options: Options, used: bool) -> None:
+    if options.client is not None and not used:
+        raise UsageError(
+            "--client names the program for --via. Add --via claude-code or --via codex.",
+            "--client 是给 --via 指定程序用的。请加上 --via claude-code 或 --via codex。",
+        )
+
+
+def protocol(options: Options) -> str:
+    """The value for `api`. Raises `UsageError` if the client may not be started."""
+    refuse_stray_program(options, bool(options.via))
+    if not options.via:
+        return options.api
+    client = load(options.via)
+    if options.api not in ("auto", client.api):
+        raise UsageError(
+            f"{client.title} speaks only {client.api}. Leave out --api.",
+            f"{client.title} 只使用 {client.api} 协议。请去掉 --api。",
+        )
+    refuse_managed(client.name)
+    client.find(options.client)
+    return client.api
+
+
+def notice(job: Job) -> list[Text]:
+    if not job.options.via:
+        return []
+    client, tokens = load(job.options.via), f"{round(job.setup.added_prompt, -2):,}"
+    title, program = client.title, client.find(job.options.client)
+    return [
+        Text(
+            f"{title} ({program}) writes the requests. Each carries about {tokens} tokens of its "
+            "own prompt, which are in these figures.",
+            f"请求由 {title}（{program}）生成。每个请求都带有它自己约 {tokens} 个 token 的提示词，"
+            "已计入上面的数字。",
+        )
+    ]
+
+
+def likely_client(source: str, model: str, said: str) -> str:
+    """The tool whose settings were used, or else the one that the model or the refusal suggests."""
+    if (tool := source.partition(":")[0]) in CLIENTS:
+        return tool
+    only_codex = "codex" in said.lower() and "claude" not in (said + model).lower()
+    return "codex" if is_gpt(model) or only_codex else "claude-code"
+
+
+def command_line(arguments: list[str]) -> str:
+    quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return printable(quote(arguments))
+
+
+def _same_through(client: str, job: Job, command: str, call: Sending) -> str:
+    given, url = vars(call), "URL" if job.client.endpoint.path_secrets else job.url
+    arguments = ["sothstan", command, *([] if given.get("from_") else [url])]
+    for name in _REPEATED:
+        if (value := given.get(name)) and value != getattr(type(call), name):
+            arguments += [flag_name(name), *([] if value is True else [str(value)])]
+    for header in call.header:
+        arguments += ["--header", f"{header.partition(':')[0]}:VALUE"]
+    return command_line([*arguments, "--via", client])
+
+
+def after_refusal(error: ApiError, job: Job, command: str, call: Sending) -> Text:
+    """What to say when a relay serves only an official client."""
+    said = ": ".join(filter(None, [f"HTTP {error.status}" if error.status else "", error.detail]))
+    paste = command_line(["sothstan", "identify", "--paste", "--model", job.model])
+    if job.options.via:
+        title = load(job.options.via).title
+        return Text(
+            f"The endpoint refuses {title} in its scripted mode, and sothstan does not pose as "
+            f"another client. Paste our prompts into the client by hand: `{paste}` ({said})",
+            f"接口拒绝了脚本模式下的 {title}，而 sothstan 不会冒充别的客户端。"
+            f"请把提问手动贴到客户端里：`{paste}`（{said}）",
+        )
+    client = likely_client(vars(call).get("from_") or "", job.model, error.detail)
+    title, again = load(client).title, _same_through(client, job, command, call)
+    return Text(
+        "The endpoint serves only an official client, and sothstan does not pose as one. Have "
+        f"your own {title} write the requests: `{again}`. Without {title}, run `{paste}`. ({said})",
+        "接口只接受官方客户端，而 sothstan 不会冒充它们。"
+        f"可以让你自己的 {title} 来生成请求：`{again}`。"
+        f"没有装 {title}，就运行 `{paste}`。（{said}）",
+    )
