@@ -90,17 +90,11 @@ def test_a_rejection_shows_one_rate_with_drift_outside_it():
     assert "Drift" in page
 
 
-def test_a_swap_and_a_markup_are_put_in_money():
+def test_a_swap_and_a_session_are_put_in_money():
     assert f"is $5/$25 a million input/output tokens; of {HAIKU}, $1/$5" in (
         text(report_of("swapped"))
     )
-    assert "costs $0.012 (10%) more at list price" in text(report_of("padded"))
-    assert "costs $0.025 (20%) more at list price" in text(report_of("marked_up"))
-    padded = report_of("padded")
-    by_request = padded.evidence.budget._replace(price=Price(request=0.02))
-    assert "costs you nothing" in text(
-        replace(padded, evidence=replace(padded.evidence, budget=by_request))
-    )
+    assert "A 50-turn coding session costs about $" in text(report_of("padded"))
 
 
 def test_failed_requests_are_told_apart():

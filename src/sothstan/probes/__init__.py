@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from ..types import Baseline, Observation, Signal
 from . import channel, prompt_cache, rehearsal
-from .bill import template, token_count
+from .bill import ledger, template, token_count
 from .bill.template import opening_request
 from .model import lists, precision, questions, reasoning, work
 from .probe import Phase, Probe, Reading
@@ -18,6 +18,7 @@ from .tampering import context, integrity, juice, override, system_prompt, tools
 
 __all__ = [
     "BY_NAME",
+    "LEDGER",
     "PROBES",
     "gathered",
     "opening_request",
@@ -40,6 +41,7 @@ PROBES = (
     _entry(template.PROBE),
     _entry(rehearsal.PROBE),
     _entry(prompt_cache.PROBE),
+    _entry(ledger.PROBE),
     _entry(system_prompt.PROBE),
     _entry(tools.PROBE),
     _entry(reasoning.PROBE),
@@ -55,6 +57,8 @@ PROBES = (
     _entry(channel.PROBE),
 )
 BY_NAME: Mapping[str, Probe[object]] = {probe.name: probe for probe in PROBES}
+LEDGER = BY_NAME[ledger.NAME]
+"""A run reads the relay's ledger only if it takes this probe."""
 
 
 def read(observations: Iterable[Observation]) -> list[Signal]:

@@ -267,7 +267,7 @@ def report_page(
     label, badge, limits = report.label, _BADGES[report.label], caveats(report)
     sections: list[Section] = [Summary(summary(report))]
     details: list[Section] = []
-    if report.verdict and (session := money.of_markup(report, report.verdict)):
+    if session := money.of_session(report):
         sections.append(Facts([(SESSION, session)]))
     if label == "AUTHENTIC" and any(line.status is Status.FAILED for line in report.lines.values()):
         label = "unsettled"  # only the colour: green would contradict the line

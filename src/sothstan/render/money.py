@@ -1,18 +1,21 @@
-"""Money in words: a price, what a run spent, and what a swap or a markup costs."""
+"""Money in words: a price, what a run spent, and what a swap or a coding session costs."""
 
 from __future__ import annotations
 
 import re
 
-from ..catalog.prices import Price, list_price
+from ..catalog.prices import Price, list_price, multiple
 from ..text import Text, join
-from ..types import Usage
-from ..verdict import Verdict
 from ..verdict.report import BudgetRecord, Report
-from .alarms import raised
+from ..verdict.session_cost import TURNS, Cause, SessionCost
 
-CODING_REQUEST = Usage(20_000, output=1_000)
-"""An assumption: one turn of a coding agent, with its files and history."""
+_CAUSES: dict[Cause, Text] = {
+    "cache_misses": Text("the prompt cache misses", "提示词缓存不命中"),
+    "no_cache_discount": Text("cache hits earn no discount", "命中缓存也不打折"),
+    "counts": Text("extra tokens are billed", "多计了 token"),
+    "rate": Text("the relay deducts more than its price", "实际扣费高于标价"),
+}
+_NOTHING = Text("", "")
 
 
 def _rates(price: Price) -> str:
@@ -44,31 +47,50 @@ def of_swap(model: str, substitute: str) -> Text | None:
     )
 
 
-def of_markup(report: Report, verdict: Verdict) -> Text | None:
-    price = report.evidence.budget.price or list_price(report.evidence.run.model)
-    billed = CODING_REQUEST
-    for each in raised(verdict):
-        if each.alarm.billed:
-            billed = each.alarm.billed(each.finding.figures, billed)
-    if billed == CODING_REQUEST:
+def _span(low: str, high: str) -> Text:
+    return Text(low, low) if low == high else Text(f"{low} to {high}", f"{low} 到 {high}")
+
+
+def _beside(cost: SessionCost) -> Text:
+    """What the advertised price suggests, if that is less, and the vendor's own cost."""
+    parts = []
+    if cost.advertised and cost.causes:
+        fair = Price(currency=cost.currency).show(cost.advertised)
+        parts.append(Text(f"its price suggests {fair}", f"按标价应为 {fair}"))
+    if cost.vendor and (cost.basis != "list" or cost.causes):
+        own = Price().show(cost.vendor)
+        en, zh = f"the vendor charges {own}", f"官方是 {own}"
+        if cost.currency == "USD":
+            times = _span(*(multiple(each / cost.vendor) for each in (cost.low, cost.high)))
+            en, zh = f"{times.en}x the vendor's {own}", f"是官方 {own} 的 {times.zh} 倍"
+        parts.insert(0, Text(en, zh))
+    en, zh = join(parts, "; ", "；")
+    return Text(f" ({en})", f"（{zh}）") if parts else _NOTHING
+
+
+def of_session(report: Report) -> Text | None:
+    cost = report.verdict and report.verdict.session_cost
+    if not cost:
         return None
-    if price and price.request:
-        return Text(
-            "You pay by the request, so this costs you nothing.", "你是按次付费的，所以不会多花钱。"
-        )
-    read, written = CODING_REQUEST.input, CODING_REQUEST.output
-    request = Text(
-        f"A typical coding request ({read:,} tokens in, {written:,} out)",
-        f"一次典型的编程请求（输入 {read:,}、输出 {written:,} 个 token）",
-    )
-    if price is None or not price.cost(CODING_REQUEST):
-        more = f"{sum(filter(None, billed)) - sum(filter(None, CODING_REQUEST)):,.0f}"
-        return Text(f"{request.en} is billed {more} more.", f"{request.zh}会被多计 {more} 个。")
-    fair, asked = price.cost(CODING_REQUEST), price.cost(billed)
-    extra, share, at = price.show(asked - fair), f"{asked / fair - 1:.0%}", _at(price)
+    show = Price(currency=cost.currency).show
+    money, beside = _span(show(cost.low), show(cost.high)), _beside(cost)
+    at = {
+        "charged": Text("here", "在这里"),
+        "quoted": Text("at your price", "按你给的价格"),
+        "published": Text("at the relay's public price", "按中转的公开价格"),
+        "list": Text("at list price", "按官方价"),
+    }[cost.basis]
+    why = _NOTHING
+    if cost.causes:
+        en, zh = join((_CAUSES[cause] for cause in cost.causes), " and ", "，而且")
+        why = Text(f", because {en}", f"，因为{zh}")
+        if cost.low != cost.high and cost.causes == ("cache_misses",):
+            why = Text(", by how often the prompt cache misses", "，取决于提示词缓存的命中率")
+    if not cost.cache_measured and cost.low != cost.high:
+        why = join([why, Text("; the prompt cache was not measured", "；提示词缓存没有测到")], "")
     return Text(
-        f"{request.en} costs {extra} ({share}) more {at.en}.",
-        f"{request.zh}{at.zh}要多花 {extra}（{share}）。",
+        f"A {TURNS}-turn coding session costs about {money.en} {at.en}{beside.en}{why.en}.",
+        f"一次 {TURNS} 轮的编程会话{at.zh}约需 {money.zh}{beside.zh}{why.zh}。",
     )
 
 
@@ -87,7 +109,8 @@ def spent(budget: BudgetRecord, by_design: bool = False) -> Text:
     en, zh = tokens(*answered)
     parts = [Text(f"{en}.", f"{zh}。")] if answered[0] else []
     if price and parts:
-        cost, at = price.show(budget.cost(*answered)), _at(price)
+        total = budget.cost(*answered) if budget.spent is None else budget.spent
+        cost, at = price.show(total), _at(price)
         parts = [Text(f"About {cost} {at.en}: {en}.", f"{at.zh}约 {cost}：{zh}。")]
     if count := failed[0]:
         more = Text(" more", "另有") if parts else Text(f" request{'s' * (count != 1)}", "共")

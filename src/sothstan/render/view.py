@@ -15,6 +15,7 @@ from ..text import Lang, Text
 from ..types import Baseline, Finding, Json, Observation
 from ..verdict import Verdict
 from ..verdict.lines import Lines
+from ..verdict.session_cost import SessionCost
 from . import WRITERS, render
 from .check import report_page
 from .page import Page
@@ -79,6 +80,11 @@ class ReportView(View):
     @property
     def lines(self) -> Lines:
         return self.sealed.report.lines
+
+    @property
+    def session_cost(self) -> SessionCost | None:
+        verdict = self.sealed.report.verdict
+        return verdict.session_cost if verdict else None
 
     @property
     def observations(self) -> Sequence[Observation]:

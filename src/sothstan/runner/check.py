@@ -12,14 +12,17 @@ from ..errors import ApiError, UsageError
 from ..identity.baselines.questions import prompts_for
 from ..identity.depths import DEPTHS
 from ..identity.interface import Beside, IdentityTest, Round, RunState
-from ..probes import BY_NAME, opening_request, signals_of
+from ..probes import BY_NAME, LEDGER, opening_request, signals_of
 from ..probes.gateway_text import GatewayText
 from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
-from ..types import Skip, VerdictLabel
+from ..types import Shape, Skip, VerdictLabel
+from ..verdict.report import Evidence
+from ..wire.ledgers.interface import Page
 from .backlog import Backlog
 from .identity_tests import has_reference, identity_test_for, naming_test
 from .job import Job, setup_for
+from .ledger import LedgerWatch
 from .opening import open_endpoint
 from .options import Options, check_name, check_range
 from .results import Result, judge
@@ -84,6 +87,21 @@ class Check(Job):
         self.plan += Counter({opening_request(setup).id.probe: len(cheaper)})
         for name in cheaper:
             self.add_peer(url, name, options)
+        self.ledger = LedgerWatch(self.client, self.model, self.price, shared=bool(cheaper))
+
+    def open(self, wanted: Shape | None = None) -> None:
+        super().open(wanted)
+        if LEDGER in self.probes and not self.options.no_ledger:
+            spare = self.budget.requests_left - self.plan.total()
+            self.ledger.open(self.options.concurrency, spare)
+
+    def evidence(self) -> Evidence:
+        return replace(super().evidence(), statement=self.ledger.statement)
+
+    def with_log(self, pages: dict[str, Page]) -> Result:
+        """The result anew, of a run whose ledger `awaits_log`."""
+        self.ledger.read_log(pages)
+        return self._judged()
 
     def _default_requests(self) -> int:
         if not self._records:
@@ -202,12 +220,11 @@ class Check(Job):
             raise
         result = self._judged()
         verdict = result.sealed.report.verdict
-        if not (second := verdict and self.test.second_opinion(verdict)):
-            return result
-        self.skipped = [skip for skip in self.skipped if skip.probes != (second.probe,)]
-        with suppress(ApiError):  # the first verdict stands
-            self.gather(lambda: self._ask_aside(second))
-        return self._judged()
+        if second := verdict and self.test.second_opinion(verdict):
+            self.skipped = [skip for skip in self.skipped if skip.probes != (second.probe,)]
+            with suppress(ApiError):  # the first verdict stands
+                self.gather(lambda: self._ask_aside(second))
+        return self._judged() if self.ledger.close(self.options.rng) or second else result
 
 
 def probe_job(url: str, model: str, options: Options, cheaper: Sequence[str] = ()) -> Check:

@@ -36,7 +36,8 @@ def judge(evidence: Evidence, test: IdentityTest, embed: bool = False) -> Result
         named = test.standing(evidence.observations, evidence.run, Clues())
         report = Report(evidence, identity=named.identity, findings=named.findings)
     else:
-        verdict = conclude(read(evidence.observations), test, evidence.run, evidence.budget.price)
+        signals, price = read(evidence.observations), evidence.budget.price
+        verdict = conclude(signals, test, evidence.run, price, evidence.statement)
         report = Report(evidence, verdict, identity=verdict.identity, findings=verdict.findings)
     sealed = seal_report(with_baselines(report, test.claimed, test.rivals, embed))
     return Result(sealed, [*test.claimed, *test.rivals])

@@ -14,7 +14,7 @@ from . import baseline as baselines
 from . import chain, files
 from .records import observation_from_json, observation_to_json, text_from_json, text_to_json
 from .schema import validate
-from .statement import price_from_json, price_to_json
+from .statement import price_from_json, price_to_json, statement_from_json, statement_to_json
 from .verdicts import (
     comparison_from_json,
     comparison_to_json,
@@ -129,6 +129,7 @@ def seal_report(report: Report) -> Sealed:
             "hard_events": [finding for finding in findings if finding["severity"] == "alarm"],
             "skipped": [_skip_to_json(skip) for skip in run.skipped],
             "budget": _budget_to_json(evidence.budget),
+            "statement": evidence.statement and statement_to_json(evidence.statement),
             "baselines": [used._asdict() for used in report.baselines],
             "embedded_baselines": [baselines.to_json(each) for each in report.embedded],
             "thresholds": dict(report.thresholds),
@@ -157,6 +158,7 @@ def _evidence_from_json(document: Json, name: object) -> Evidence:
         budget=_budget_from_json(document["budget"]),
         depth=document["depth"],
         peer_url=target["peer_url"],
+        statement=statement_from_json(document["statement"]) if document.get("statement") else None,
     )
 
 

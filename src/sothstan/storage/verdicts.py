@@ -11,6 +11,7 @@ from ..probes import PROBES
 from ..types import Area, Finding, Json, Shift, VerdictLabel
 from ..verdict.report import Coverage, Verdict
 from .records import text_from_json, text_to_json
+from .statement import session_cost_from_json, session_cost_to_json
 
 _SECTIONS = [probe.section.name for probe in PROBES if probe.section]
 _AS_THEY_ARE = (
@@ -109,7 +110,13 @@ def identity_from_json(report: Json) -> ListEvidence | None:
 def verdict_to_json(verdict: Verdict | None) -> Json:
     """`verdict`, and the fields beside it that a verdict fills."""
     if verdict is None:
-        return {"verdict": None, "probes": [], **dict.fromkeys(_SECTIONS), "cheaper": []}
+        return {
+            "verdict": None,
+            "probes": [],
+            **dict.fromkeys(_SECTIONS),
+            "cheaper": [],
+            "session_cost": None,
+        }
     return {
         "verdict": {
             "label": verdict.label.value,
@@ -128,6 +135,7 @@ def verdict_to_json(verdict: Verdict | None) -> Json:
         },
         "probes": [_coverage_to_json(each) for each in verdict.probes],
         **{name: verdict.sections.get(name) for name in _SECTIONS},
+        "session_cost": verdict.session_cost and session_cost_to_json(verdict.session_cost),
         "cheaper": [
             {"model": model, **comparison_to_json(each)} for model, each in verdict.cheaper.items()
         ],
@@ -138,7 +146,9 @@ def verdict_from_json(report: Json) -> Verdict | None:
     record = report["verdict"]
     if record is None:
         return None
+    cost = report.get("session_cost")
     return Verdict(
+        session_cost=session_cost_from_json(cost) if cost else None,
         label=VerdictLabel(record["label"]),
         reason=Reason(record["reason"]),
         **{name: record[name] for name in (*_AS_THEY_ARE, "margin", "match", "log_e")},

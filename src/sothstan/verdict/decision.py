@@ -15,14 +15,16 @@ from ..identity.depths import DEPTHS
 from ..identity.interface import Clues, IdentityTest, Provisional, Sign
 from ..identity.standing import Reason
 from ..probes import BY_NAME, gathered, read, signals_of
-from ..probes.probe import Case, Judgement
+from ..probes.probe import Case, Judgement, Metering
 from ..probes.signals import Signals
 from ..text import Text
 from ..types import Baseline, Figures, Finding, Run, Signal, VerdictLabel
+from ..wire.ledgers.statement import Statement
 from .comparison import same_as_cheaper
 from .gateway import gateway_findings
 from .lineup import line_up
 from .report import Coverage, Verdict
+from .session_cost import session_cost
 
 _GRAVEST_FIRST = ("alarm", "shortfall", "note")
 _NEVER_REACHED = Text("the run ended before its turn", "还没轮到它，检测就结束了")
@@ -35,6 +37,7 @@ class _Judged(NamedTuple):
     clues: Clues
     coverage: list[Coverage]
     sections: dict[str, Figures]
+    metering: list[Metering]
 
     @property
     def accusations(self) -> int:
@@ -71,12 +74,13 @@ def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
 
 def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
     """`signals` are in the order of the table of probes."""
-    findings, coverage, sections = [], [], {}
+    findings, coverage, sections, metering = [], [], {}, []
     for signal in signals:
         probe = BY_NAME[signal.probe]
         judgement = probe.judge(signal.reading, case)
         findings += [replace(each, area=each.area or probe.area) for each in judgement.findings]
         coverage.append(_coverage(signal, judgement, case.run))
+        metering.append(judgement.metering)
         if probe.section and judgement.section is not None:
             sections[probe.section.name] = judgement.section
         case = replace(
@@ -89,6 +93,7 @@ def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
         Clues(case.shifts, case.signs, case.baseline),
         coverage,
         sections,
+        metering,
     )
 
 
@@ -110,12 +115,16 @@ def _cases(case: Case, identity: Provisional) -> list[Case]:
 
 
 def conclude(
-    signals: Iterable[Signal], test: IdentityTest, run: Run, price: Price | None = None
+    signals: Iterable[Signal],
+    test: IdentityTest,
+    run: Run,
+    price: Price | None = None,
+    statement: Statement | None = None,
 ) -> Verdict:
     every = list({signal.probe: signal for signal in (*read(()), *signals)}.values())
     endpoint = gathered(every)
     observations = endpoint.traffic.observations
-    case = Case(run, endpoint, signals_of(None), price=price)
+    case = Case(run, endpoint, signals_of(None), price=price, statement=statement)
     cases = _cases(case, test.provisional(observations, run))
     # Nothing is an alarm if one of the claimed model's own endpoints does the same.
     judged = min((_judge_probes(every, each) for each in cases), key=lambda j: j.accusations)
@@ -128,12 +137,14 @@ def conclude(
         findings = [finding for finding in findings if finding.severity == "note"]
     findings.sort(key=lambda finding: _GRAVEST_FIRST.index(finding.severity))
     raised = any(each.severity == "alarm" for each in findings) and not standing.claim_mismatch
+    sent = any(each.status for each in observations)  # pasted replies show nothing of a bill
     return Verdict(
         **vars(replace(standing, findings=tuple(findings))),
         label=VerdictLabel.SUSPICIOUS if raised else standing.reason.label,
         probes=tuple(judged.coverage),
         sections=judged.sections,
         cheaper=cheaper,
+        session_cost=session_cost(judged.metering, run.model, price) if sent else None,
     )
 
 

@@ -15,7 +15,9 @@ from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text
 from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, Usage, VerdictLabel
+from ..wire.ledgers.statement import Statement
 from .lines import Lines, Service, lines_of, service_of
+from .session_cost import SessionCost
 
 _PUBLISHED = sorted(Threshold.published.values(), key=lambda threshold: threshold.name)
 """All of them: by now every probe and both identity tests have been imported."""
@@ -53,6 +55,7 @@ class Verdict(Standing):
     """The probes' own fields of the report."""
     cheaper: Mapping[str, TwoSample] = field(default_factory=dict)
     """How it compares with each cheaper model that was asked."""
+    session_cost: SessionCost | None = None
 
     @property
     def alarms(self) -> tuple[Finding, ...]:
@@ -92,6 +95,7 @@ class Evidence:
     budget: BudgetRecord
     depth: str
     peer_url: str | None = None
+    statement: Statement | None = None
 
 
 class Failure(NamedTuple):
