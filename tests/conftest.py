@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import threading
 import time
 
@@ -10,6 +11,13 @@ from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, Output
 from sothstan import save_baseline
 from sothstan.cli import main
 from sothstan.http import clock
+
+PATH_WITHOUT_CLIENTS = os.pathsep.join(
+    folder
+    for folder in os.get_exec_path()
+    if not any(shutil.which(client, path=folder) for client in ("claude", "codex"))
+)
+"""So that `--via` and the guided run cannot find a client of the machine's own."""
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +30,7 @@ def apart(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", home)
     monkeypatch.setenv("USERPROFILE", home)
     monkeypatch.setenv("SOTHSTAN_SYSTEM_ROOT", home)  # in place of /, for managed settings
+    monkeypatch.setenv("PATH", PATH_WITHOUT_CLIENTS)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LC_ALL", "C.UTF-8" if os.name != "nt" else "en_US")
     monkeypatch.setenv("RELAY_KEY", KEY)

@@ -133,7 +133,9 @@ class ApiClient:
         self.disconnect()
 
     def disconnect(self) -> None:
-        """Close the connections that are kept open. A later request opens a new one."""
+        """Close the connections that are kept open, and remove a client's scratch home. A later
+        request makes new ones."""
+        self.sender.disconnect()
         if self._network:
             self._network.close()
 
@@ -199,7 +201,7 @@ class ApiClient:
             logprobs=reply.logprobs[:_MAX_LOGPROBS],
             choices=reply.choices,
             dropped=tuple(sorted(sent.dropped)),
-            sent=estimate(sent.request, per_byte=2 / 3).prompt_tokens,
+            sent=estimate(sent.request, per_byte=2 / 3).prompt_tokens + self.sender.added_prompt,
             retries=retried,
             at=attempt.at,
             request_id=attempt.request_id,

@@ -12,6 +12,8 @@ from .budget import PROMPT_TOKENS_A_REQUEST, Spend
 _TOKENS_A_SECOND = 100
 """What a model that no cap stops is taken to write until its request times out."""
 _TOKENS_AN_ATTACHMENT = 2000
+_CACHE_WRITE = 1.25
+"""A client's own prompt may be billed as a write to the cache, at so many times the price."""
 _INPUT_MARGIN = 1.1
 _OUTPUT_MARGIN = 2.0
 """Margins on what was billed beyond an estimate: a hidden prompt varies little, thinking a lot."""
@@ -45,11 +47,12 @@ def longest_overrun(seconds: float) -> Spend:
 class Costs:
     """One for each endpoint and model. Safe to share between threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, added_prompt: int = 0) -> None:
+        """`added_prompt` is the tokens that the sender is known to add to every request."""
         self.replies = 0
         self._billed: dict[int, int] = {}
         """The most input that was billed for each estimate."""
-        self._added = 0
+        self._added = math.ceil(_CACHE_WRITE * added_prompt)
         self._overrun = 0
         """The most output that was billed beyond a cap."""
         self._lock = threading.Lock()

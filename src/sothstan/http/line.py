@@ -19,7 +19,7 @@ from .budget import USUAL_OVERRUN, Budget, Spend
 from .costs import Costs, costly_kind, estimate, longest_overrun
 from .pace import Gate
 from .redaction import Redactor
-from .sender import HttpSender, Sender
+from .sender import Exchange, HttpSender, Sender
 
 _REPLIES_TO_KNOW_COSTS = 3
 _GET_SECONDS = 10.0
@@ -53,7 +53,7 @@ class Line:
     tell: Callable[[Text], None]
 
     def __post_init__(self) -> None:
-        self.costs = Costs()
+        self.costs = Costs(self.sender.added_prompt)
         self.on_attempt: Callable[[Attempt], None] = lambda attempt: None
         self._known_kinds: set[Hashable] = set()
         self._first_of_a_kind = threading.Lock()
@@ -128,6 +128,7 @@ class Line:
 
     def _attempt(self, fitted: Fitted, overrun: Spend) -> Attempt:
         self.check_open(clock.now())
+        send = self.sender.prepare(fitted, self.closed)
         expected = estimate(fitted.request)
         # A reply that is cut off when it runs away can hold little surprise.
         wary = self.budget.cautious and not fitted.request.longest
@@ -141,7 +142,7 @@ class Line:
             self.budget.settle(charged, Spend())
             raise
         try:
-            attempt = self._exchange(fitted)
+            attempt = self._exchange(send, fitted.request.patience)
         except BaseException:  # other threads wait on both
             self.gate.passed(sent)
             self.budget.settle(charged, charged, failed=True)
@@ -173,9 +174,9 @@ class Line:
                 self.costs.timed_out(expected, seconds, capped="cap" not in fitted.dropped)
             self.budget.settle(charged, self.costs.likely(expected), failed=True)
 
-    def _exchange(self, fitted: Fitted) -> Attempt:
+    def _exchange(self, send: Callable[[float], Exchange], patience: float) -> Attempt:
         at, started = datetime.now(timezone.utc).isoformat(timespec="seconds"), clock.now()
-        sent = self.sender.send(fitted, self._seconds(fitted.request.patience))
+        sent = send(self._seconds(patience))
         outcome, first, own_id = sent.outcome, sent.first_token_at, ""
         if isinstance(outcome, Reply):
             outcome = self._redacted(outcome)

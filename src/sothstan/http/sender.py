@@ -48,8 +48,6 @@ class Sender(Protocol):
     def prepare(self, fitted: Fitted, cancelled: threading.Event) -> Callable[[float], Exchange]:
         """Do the slow work on this machine. What it returns sends, within so many seconds."""
 
-    def send(self, fitted: Fitted, seconds: float) -> Exchange: ...
-
     def disconnect(self) -> None:
         """Free what it holds. A later request takes it again."""
 

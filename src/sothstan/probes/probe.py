@@ -101,6 +101,8 @@ class Setup:
     """The effort that the buyer's own client asks for, if that is known."""
     added_prompt: int = 0
     """The tokens that the sender adds to every request, as the buyer's client does."""
+    added_cached: float = 0.0
+    """The share of those that a working prompt cache holds."""
     only: Sequence[str] | None = None
     """The probes that the user named."""
     seed: int | None = None

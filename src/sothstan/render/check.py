@@ -205,6 +205,7 @@ def _baselines(report: Report) -> list[Table]:
 def _subject(report: Report) -> Text:
     evidence, run = report.evidence, report.evidence.run
     tested, peers = f"{run.model} @ {evidence.url}", ", ".join(run.peers)
+    tested += f", --via {run.via}" if run.via else ""
     when = f"{run.date[:16].replace('T', ' ')} UTC"
     if evidence.url == BY_HAND:
         model = "" if run.model == BY_HAND else f"{run.model}, "

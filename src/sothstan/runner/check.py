@@ -31,6 +31,8 @@ from .sifter import Sifter
 
 SAMPLES_WITH_CHEAPER = 22
 """Showing that two names are closer than siblings takes more than telling them apart."""
+_OTHERS_THROUGH_CLIENT = 25
+"""The requests of the other probes, and retries, where each carries a client's long prompt."""
 _DECIDED = Text("the model's identity had already decided", "模型的身份已经足以下结论")
 
 
@@ -68,6 +70,7 @@ class Check(Job):
         """With `samples`, the open questions are recorded too, so that `score` can judge the run
         once there is a baseline. The `cheaper` models are asked the same ones."""
         self.kind, self.test, self._records = kind, test, bool(samples)
+        test.through_client = bool(options.via)
         setup = _setup(model, options, test)
         if samples:
             setup = replace(
@@ -104,6 +107,8 @@ class Check(Job):
         return self._judged()
 
     def _default_requests(self) -> int:
+        if self.options.via:
+            return min(self.test.default_budget, self.test.most_requests + _OTHERS_THROUGH_CLIENT)
         if not self._records:
             return self.test.default_budget
         requests = self.test.depth.baseline_requests + self.test.most_requests

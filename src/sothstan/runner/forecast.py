@@ -89,7 +89,8 @@ def typical(probe: Probe[object], setup: Setup, first_batch: Sequence[Request]) 
     efforts = (each.effort or (shape and shape.effort) or "" for each in requests)
     thinking = fmean(_THINKING_AT.get(effort, 0) for effort in efforts)
     read = fmean(map(_input_tokens, requests)) + setup.added_prompt
-    return Typical(read, written + thinking * (not thought), probe.cost.cached)
+    cached = setup.added_cached if setup.added_prompt else probe.cost.cached
+    return Typical(read, written + thinking * (not thought), cached)
 
 
 def usual_requests(setup: Setup, plan: Counter[str]) -> dict[str, float]:

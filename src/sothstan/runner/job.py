@@ -14,6 +14,7 @@ from ..catalog.prices import Price, list_price, most_cost, price_for
 from ..errors import ApiError, BudgetExceeded, SothstanError
 from ..http import ApiClient, Budget, Spend
 from ..http.budget import Ceiling
+from ..http.clients import route_through
 from ..probes import BY_NAME, opening_request, signals_of
 from ..probes.probe import Phase, Setup
 from ..storage.records import now
@@ -21,6 +22,7 @@ from ..storage.report import Sealed, seal_report, with_baselines
 from ..text import Text
 from ..types import Request, Run, Shape, Skip, Usage
 from ..verdict.report import BudgetRecord, Evidence, Failure, Report
+from ..wire.quirks import FIRST_HEADROOM
 from .forecast import Typical, typical, usual_requests
 from .opening import open_endpoint
 from .options import Options, check_name
@@ -29,6 +31,8 @@ from .session import Session, new_client, notice_error
 
 _TIMES_THE_USUAL, _LEAST_LIMIT = 4, 2.0
 """The default limit on money is the larger of these: a multiple of the usual cost, and a sum."""
+_TIMES_THE_ADDED = 2
+"""The default budget of input allows for a client's prompt that is counted at up to this much."""
 _WORTH_TELLING = 2
 _AFTER_A_NOTICE = 4
 """The further tries of an opening request that gets a notice."""
@@ -63,10 +67,20 @@ class Job:
         self, url: str, model: str, options: Options, setup: Setup, peers: Sequence[str] = ()
     ) -> None:
         """`peers` names the other models that will be asked, for their prices."""
-        self.options = options
-        self.setup = setup
         options.refuse_key("--model", model)
         self.model = check_name("--model", model)
+        alias = check_name("--request-model", options.request_model or self.model)
+        route = route_through(options.via, options.client, alias) if options.via else None
+        if route:
+            options = replace(options, api=route.client.api, stream=True)
+            setup = replace(
+                setup,
+                stream=True,
+                lacks_abilities=route.client.lacks,
+                added_prompt=route.added_prompt,
+                added_cached=route.client.cached_share,
+            )
+        self.options, self.setup = options, setup
         self._first_batches: dict[str, list[Request]] = {}
         self._typicals: dict[str, Typical] = {}
         self._likely: dict[str, tuple[int, float, float]] = {}
@@ -84,6 +98,7 @@ class Job:
             output_tokens=sum(probe.cost.extra_output(setup) for probe in self.probes),
         )
         default = Spend.default_for(options.max_requests or self._default_requests()).plus(extra)
+        default = default.plus(Spend(0, setup.added_prompt), _TIMES_THE_ADDED * default.requests)
         read, written = options.max_prompt_tokens, options.max_output_tokens
         self.budget = Budget(
             Spend(
@@ -91,8 +106,8 @@ class Job:
             ),
             cautious=bool(read or written or options.max_cost or not self.limits_cost),
         )
-        alias = check_name("--request-model", options.request_model or self.model)
-        self.client = new_client(url, alias, options, self.budget, self.model)
+        via = route.sender if route else None
+        self.client = new_client(url, alias, options, self.budget, self.model, via=via)
         own = [name for name in (self.model, alias) if list_price(name)] or [self.model]
         self.price = price_for([*own, *peers], options.price)
         typed = options.max_cost
@@ -177,9 +192,10 @@ class Job:
             times = f"{now / forecast:.0f}"
             text = Text(
                 f"This endpoint's replies cost about {times} times what was forecast: the model "
-                "thinks at length, or a prompt is added. The budget still holds.",
-                f"这个接口的实际消耗约为预估的 {times} 倍：模型思考很多，或者带有附加的提示词。"
-                "预算上限仍然有效。",
+                "thinks at length, a prompt is added, or nothing is cached. The budget still "
+                "holds.",
+                f"这个接口的实际消耗约为预估的 {times} 倍：模型思考很多、带有附加的提示词，"
+                "或者缓存没有命中。预算上限仍然有效。",
             )
             self.tell(text)
             self.skipped.append(Skip(text))
@@ -212,6 +228,8 @@ class Job:
         if self.price:
             self._money = Ceiling.on_money(self.most_cost or math.inf, self.price)
             self.budget.ceilings.append(self._money)
+        if self.options.via:  # a client thinks a little at least, and each trial would be dear
+            wanted = Shape(self.options.api, effort="low", headroom=FIRST_HEADROOM)
         request, recording = opening_request(self.setup), self.setup.collecting
         sifted = self.session.sifted
         opening = sifted(open_endpoint(self.client, request, self.options, wanted, recording))
@@ -291,6 +309,7 @@ class Job:
             shape=self.client.shape,
             peers=tuple(shown(peer.model) for peer in self.session.peers),
             skipped=tuple(self.skipped),
+            via=self.options.via,
         )
         observations = tuple(self.session.observations)
         depth = self.options.depth
@@ -319,6 +338,9 @@ class Job:
                 error.report = self.failure(error).document
                 raise
             self.skipped.append(Skip(_OUT_OF_TIME))
+        except KeyboardInterrupt:  # a worker must not start a client after its home is removed
+            self.client.close()
+            raise
         finally:
             self.session.hang_up()
         return self.evidence()

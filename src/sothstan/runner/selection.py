@@ -24,7 +24,7 @@ def in_phase(probes: Probes, *phases: Phase) -> Probes:
 
 def _why_not(probe: Probe[object], setup: Setup, depth: str) -> Text | None:
     if any(ability in setup.lacks_abilities for ability in probe.schedule.needs):
-        return Text("it needs requests that we write ourselves", "需要由本工具直接发送请求")
+        return Text("it cannot be done through a client", "经由客户端时查不了")
     if not probe.schedule.demanded(setup):
         if setup.only is not None and probe.name not in setup.only:
             return Text("not among --probes", "不在 --probes 之内")

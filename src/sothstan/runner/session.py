@@ -13,6 +13,7 @@ from functools import partial
 
 from ..errors import ApiError, BudgetExceeded
 from ..http import ApiClient, Budget
+from ..http.sender import HttpSender, Sender
 from ..probes import PROBES
 from ..probes.gateway_text import GatewayText
 from ..probes.probe import Plan, Probe, Setup
@@ -40,6 +41,7 @@ def new_client(
     budget: Budget,
     claimed: str = "",
     beside: ApiClient | None = None,
+    via: Callable[[HttpSender], Sender] | None = None,
 ) -> ApiClient:
     return ApiClient(
         url,
@@ -56,6 +58,7 @@ def new_client(
         rpm=options.rpm,
         names=[claimed],
         beside=beside,
+        via=via,
     )
 
 

@@ -18,7 +18,7 @@ from ..probes import BY_NAME, gathered, read, signals_of
 from ..probes.probe import Case, Judgement, Metering
 from ..probes.signals import Signals
 from ..text import Text
-from ..types import Baseline, Figures, Finding, Run, Signal, VerdictLabel
+from ..types import Ability, Baseline, Figures, Finding, Run, Signal, VerdictLabel
 from ..wire.ledgers.statement import Statement
 from .comparison import same_as_cheaper
 from .gateway import gateway_findings
@@ -77,7 +77,9 @@ def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
     findings, coverage, sections, metering = [], [], {}, []
     for signal in signals:
         probe = BY_NAME[signal.probe]
-        judgement = probe.judge(signal.reading, case)
+        # A client's own prompt and tools would look like the relay's doing to such a probe.
+        blind = case.run.via and Ability.OWN_REQUEST in probe.schedule.needs
+        judgement = Judgement() if blind else probe.judge(signal.reading, case)
         findings += [replace(each, area=each.area or probe.area) for each in judgement.findings]
         coverage.append(_coverage(signal, judgement, case.run))
         metering.append(judgement.metering)
