@@ -98,3 +98,9 @@ def test_the_line_counts_clues_and_leaves_the_verdict_alone(relay, channels, sev
     (said,) = [each.said.en for each in result.verdict.probes if each.probe == "channel"]
     assert ("several channels" in said) == several
     assert (f"of {section['replies']} replies carry ids typical of" in said) == bool(channels)
+
+
+def test_a_budget_that_drops_other_probes_leaves_this_one():
+    result = check(with_id(BEDROCK), max_requests=12)
+    coverage = {each.probe: each.status for each in result.verdict.probes}
+    assert (coverage["limits"], coverage["channel"]) == ("not_run", "checked")

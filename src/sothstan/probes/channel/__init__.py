@@ -88,7 +88,10 @@ PROBE = Probe(
     lambda seen: NoRequests(),
     _judge,
     records=Records(keys=r"(?!)"),
-    schedule=Schedule(depths=EVERY_DEPTH, needs=(), reads_others=True, after_swap=True),
+    # It costs nothing, so a short budget drops it last.
+    schedule=Schedule(
+        priority=1000, depths=EVERY_DEPTH, needs=(), reads_others=True, after_swap=True
+    ),
     cost=Cost(usual=lambda setup: 0),
     section=Section(NAME, lambda figures, against_baselines: None),
 )
