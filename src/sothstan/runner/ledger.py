@@ -142,16 +142,18 @@ class LedgerWatch:
             self._read(self._readings[-1].purpose, again=True)
         return self._readings[-1].totals != first
 
-    def _send_alone(self, request: Request, purpose: Purpose) -> str | None:
+    def _send(self, request: Request) -> str | None:
         """The outcome, or `None` if it could not be sent."""
         before = len(self._sent)
         if Ability.OWN_REQUEST not in self._client.sender.lacks:
             with suppress(ApiError, BudgetExceeded):
                 self._client.observe(request, retries=0)
-        if len(self._sent) == before:
-            return None
-        self._read(purpose)
-        return self._sent[-1].charge.outcome
+        return self._sent[-1].charge.outcome if len(self._sent) > before else None
+
+    def _send_alone(self, request: Request, purpose: Purpose) -> str | None:
+        if outcome := self._send(request):
+            self._read(purpose)
+        return outcome
 
     def _try_a_failure(self) -> None:
         """A second shows whether a rise was its own, and a wait whether it is given back."""
@@ -198,6 +200,9 @@ class LedgerWatch:
         ledger = self._ledger
         if not (ledger and self._terms):
             return False
+        if ledger.replies_state_cost and not any(each.charge.amount for each in self._sent):
+            for numbers in _SAMPLE_NUMBERS:  # LiteLLM states no cost in a stream
+                self._send(replace(_sample(numbers, rng), stream=False))
         self._read("run")
         self._terms = replace(
             self._terms,

@@ -94,7 +94,9 @@ class NewApi(OneApi):
         public_group = amount(self._pricing, "group_ratio", as_text(line.get("group")))
         if amount(other, "user_group_ratio") or not public_group:
             public_group = group
-        if line.get("model_name") != self.model:
+        if line.get("model_name") != self.model or (
+            public and logged.request and not public.request
+        ):
             public = None
         return entry._replace(
             logged=logged.times(group), published=public and public.times(public_group)
