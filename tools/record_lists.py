@@ -23,9 +23,11 @@ from sothstan.catalog.names import read_name
 from sothstan.errors import SothstanError
 from sothstan.http import Budget, Spend
 from sothstan.http.secrets import key_from_environment
-from sothstan.identity.references.asking import WORDINGS, prompt_of, replies_in, request_for
+from sothstan.identity.references.asking import WORDINGS, prompt_of, request_for
+from sothstan.identity.references.reading import replies_in
 from sothstan.identity.references.references import built_in
 from sothstan.identity.references.screening import NumberList, screen
+from sothstan.identity.standing import Path as Way
 from sothstan.probes import opening_request
 from sothstan.runner.job import setup_for
 from sothstan.runner.opening import open_endpoint
@@ -77,7 +79,7 @@ def record(args: argparse.Namespace, options: Options) -> int:
             break
         condition = list(CONDITIONS)[len(own) % len(CONDITIONS)]
         prompt, asked = prompt_of(CONDITIONS[condition], options.rng)
-        session.send([request_for(index, prompt, asked, args.stream)])
+        session.send([request_for(index, prompt, asked, [Way.STREAMED] if args.stream else [])])
         if "effort" in session.observations[-1].dropped:
             sys.exit(f"The endpoint refuses --effort {args.effort}.")
         earlier = [NumberList(tuple(each["numbers"])) for each in own]

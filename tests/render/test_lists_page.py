@@ -11,7 +11,7 @@ from support import URL
 import sothstan
 from sothstan.identity.references.references import built_in
 from sothstan.identity.standing import Reason
-from sothstan.mock import CORAL, CORAL_MINI, FERN, Relay, changes
+from sothstan.mock import AQUA, CORAL, CORAL_MINI, FERN, Relay, changes
 from sothstan.mock.models import length_asked
 from sothstan.render import render
 from sothstan.render.check import advice, report_page
@@ -27,7 +27,7 @@ RELAYS = {
 }
 REASONS = (
     "matches rival successor mixed rejected other_family rival_alike thinking too_few no_baseline "
-    "withheld leaning lists_fit undecided"
+    "withheld leaning lists_fit undecided rival_via_client"
 ).split()
 
 
@@ -56,7 +56,7 @@ def test_the_first_lines_give_the_finding_and_its_limits(case, said, misses):
     assert re.fullmatch(said, headline(report).en)
     first = text(report).split("\n\n")[0]
     assert bool(re.search(r"could miss up to \d+%", first)) == misses
-    assert all(part in first for part in ("third party's", "other wording", "not proved"))
+    assert "not the built-in ones" in first
     assert report.identity.reference.last_recorded in first
 
 
@@ -65,7 +65,7 @@ def test_only_the_built_in_references_are_called_a_third_partys():
     assert "not the built-in ones" in caveats(report)[0].en
     verdict = replace(report.verdict, identity=replace(report.identity, references=built_in().used))
     (said,) = caveats(replace(report, verdict=verdict))
-    assert said.en.startswith("This rests on a third party's recordings of coral (")
+    assert said.en.startswith("It was compared with a third party's samples of coral (")
 
 
 def test_the_picture_sets_each_fit_against_a_models_own():
@@ -94,6 +94,26 @@ def test_each_reason_has_words_of_its_own():
     assert len(found) >= len(REASONS) - 1
 
 
+@pytest.mark.parametrize(("date", "old"), [("2027-01-05", False), ("2027-06-01", True)])
+def test_a_misfit_with_an_old_reference_may_be_the_vendors_change(date, old):
+    options = {"transport": Relay(AQUA), "date": f"{date}T00:00:00+00:00", "probes": ["lists"]}
+    said = summary(sothstan.verify(URL, "coral", **options).sealed.report)[0].text.en
+    assert ("are old (2026-12-31)" in said, "the vendor may have changed it" in said) == (old, old)
+
+
+def test_what_fits_is_said_even_where_it_cannot_accuse():
+    report = report_of("swapped")
+    for reason in (Reason.THINKING, Reason.UNDECIDED):
+        verdict = replace(report.verdict, reason=reason, label=reason.label)
+        assert "fits coral-mini better" in summary(replace(report, verdict=verdict))[0].text.en
+
+
+def test_a_mix_names_no_rival_as_fact_unless_it_fits():
+    report = report_of("mixed")
+    closest = replace(report, verdict=replace(report.verdict, runner_up_fits=False))
+    assert "seem to go to another model, not" in headline(closest).en
+
+
 def test_pasted_replies_have_a_page_with_no_address_and_no_bill(cli, tmp_path):
     rng = random.Random(2)
     for number in range(3):
@@ -113,7 +133,7 @@ def test_a_named_model_is_the_headline():
 def test_a_stored_list_gets_other_advice_than_a_refusal():
     stored = str(CORAL.number_list(random.Random(1), 320))
     said = []
-    for reply in (stored, "I would rather use a tool."):
+    for reply in (stored, "import random"):
         relay = Relay(
             CORAL,
             changes.only(lambda call: length_asked(call.prompt), changes.set_reply(text=reply)),

@@ -52,7 +52,7 @@ def list_calls(*edits, **options):
 
 
 @pytest.mark.parametrize(
-    ("depth", "lists", "most"), [("quick", 5, 12), ("standard", 9, 60), ("deep", 30, 120)]
+    ("depth", "lists", "most"), [("quick", 5, 12), ("standard", 24, 100), ("deep", 72, 200)]
 )
 def test_an_honest_endpoint_passes_with_nothing_but_its_name(depth, lists, most):
     result = run(depth=depth, model="vendor/Coral[1m]")
@@ -133,28 +133,28 @@ def test_replies_that_are_no_list_neither_accuse_nor_pass(why):
 def test_replies_that_are_no_list_may_hide_another_model():
     def refusing(share):
         refuse = changes.sometimes(share, changes.set_reply(text="I would rather not."))
-        return run(on_lists(refuse), depth="deep", probes=["lists"])
+        return run(on_lists(refuse), probes=["lists"])
 
-    assert refusing(0.15).verdict.could_miss > refusing(0).verdict.could_miss + 0.05
-    assert outcome(refusing(0.4)) == ("INCONCLUSIVE", "withheld")
+    assert refusing(0.1).verdict.could_miss > refusing(0).verdict.could_miss + 0.05
+    assert outcome(refusing(0.5)) == ("INCONCLUSIVE", "withheld")
 
 
 @pytest.mark.parametrize(
     "options",
     [{"served": replace(DUNE, thinks=1500, quiet_at=())}, {"served": DUNE, "model": "coral-high"}],
 )
-def test_heavy_thinking_cannot_accuse(options):
-    assert outcome(run(probes=["lists"], **options)) == ("INCONCLUSIVE", "thinking")
+def test_heavy_thinking_does_not_excuse_another_models_habits(options):
+    assert outcome(run(probes=["lists"], **options)) == ("MISMATCH", "rival")
 
 
 @pytest.mark.parametrize(
     ("model", "effort"),
     [("grok-4.7", "low"), ("grok-4.6", None), ("glm-5.2", "none"), ("grok-4.7-high", None)],
 )
-def test_lists_are_streamed_at_the_references_effort(model, effort):
+def test_lists_go_both_ways_at_the_references_effort(model, effort):
     for options in ({"probes": ["lists"]}, {"how": sothstan.probe, "samples": 1, "depth": "quick"}):
         calls = list_calls(model=model, **options)
-        assert {(call.effort, call.stream) for call in calls} == {(effort, True)}
+        assert {(call.effort, call.stream) for call in calls} == {(effort, True), (effort, False)}
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_named_baselines_that_lack_the_model_and_no_references_both_refuse(regis
 
 def test_probe_with_a_reference_gives_a_verdict_in_as_few_requests():
     result = run(served=CORAL, how=sothstan.probe)
-    assert (outcome(result), spent(result) <= 60) == (("AUTHENTIC", "matches"), True)
+    assert (outcome(result), spent(result) <= 100) == (("AUTHENTIC", "matches"), True)
 
 
 def test_every_shipped_model_is_found_under_its_own_name_alone():
@@ -246,9 +246,17 @@ def test_score_replays_lists_with_the_references_that_the_report_names(cli, comm
     assert (again.code, again.json, "as recorded" in again.err) == (code, recorded, True)
 
 
+def test_score_names_the_release_whose_built_in_references_made_a_report(cli):
+    own = json.loads((ROOT / "src/sothstan/catalog/demo_references.json").read_text("utf-8"))
+    Path("earlier.json").write_text(json.dumps(own | {"marks": ""}))
+    run(served=DUNE, references="earlier.json", out="r.json")
+    shown = cli("score", "--report", "r.json")
+    assert (shown.code, f"release {sothstan.__version__}" in shown.out + shown.err) == (2, True)
+
+
 def test_built_in_references_are_listed_with_dates_and_twins(cli):
     rows = {row["model"]: row for row in cli("list-baselines", "--built-in", "--json").json}
-    assert len(rows) == 82
+    assert len(rows) == len(built_in().models)
     assert "gpt-6.1-sol" in rows["gpt-6-astra"]["twins"]
     assert rows["gpt-4o"]["last_recorded"] in cli("list-baselines", "--built-in").out
 

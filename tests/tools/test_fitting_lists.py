@@ -11,11 +11,11 @@ import pytest
 from gen_demo_references import demo_document
 from number_lists.discriminants import blend
 from number_lists.recordings import read_recordings
-from number_lists.splits import folds, served
+from number_lists.splits import parts
 from number_lists.tables import flagged, rate
-from number_lists.trials import CASES, Result, Trial
+from number_lists.trials import CASES, Pooled, Result, Trial, served
 
-from sothstan.identity.references.references import demo
+from sothstan.identity.references.references import built_in, demo
 from sothstan.identity.references.rule import Claim, Quota, judge
 from sothstan.identity.references.screening import NumberList
 from sothstan.identity.standing import Reason
@@ -128,12 +128,13 @@ def test_no_held_out_list_is_fitted_on_or_served_twice(tmp_path):
     heavy = recording(DUNE, 36, "2026-12-03", recording=2, effort="max")
     data = read_recordings(saved(tmp_path, recording(CORAL, 36), recording(DUNE, 36), again, heavy))
     sizes = {}
-    for fold in folds(data):
-        held = [each for pools in fold.held.values() for pool in pools for each in pool]
-        assert not set(held) & set(fold.training.lists)
-        assert all(each.heavy == fold.split.startswith("thinking") for each in held)
-        assert fold.split != "unknown" or not fold.held.keys() & fold.training.models.keys()
-        sizes[fold.split] = sizes.get(fold.split, 0) + len(held)
+    for part in parts(data):
+        for fold in part.folds:
+            assert not set(fold.held) & set(fold.training.lists)
+            assert all(each.heavy == part.split.startswith("thinking") for each in fold.held)
+            unknown = {each.model for each in fold.held}.isdisjoint(fold.training.models)
+            assert unknown == (part.split == "unknown")
+        sizes[part.split] = sizes.get(part.split, 0) + sum(map(len, part.pools()))
     assert sizes == dict.fromkeys(("conditions", "language", "unknown"), 108) | {
         "recording": 72,
         "thinking": 36,
@@ -143,18 +144,29 @@ def test_no_held_out_list_is_fitted_on_or_served_twice(tmp_path):
     assert len(set(order)) == len(order) > 36
 
 
+def test_a_pooled_list_is_scored_by_the_fit_that_left_it_out(tmp_path):
+    language = parts(read_recordings(saved(tmp_path, recording(CORAL), recording(DUNE))))[1]
+    pooled = Pooled.of(language, [demo(), built_in()])[0]
+    for fold, fit in zip(language.folds, (demo(), built_in()), strict=True):
+        cut = fold.held[0].numbers[:99]
+        assert pooled.score(cut) == fit.score(cut)
+
+
 def test_trials_run_through_the_library(tmp_path):
     documents = (recording(model, 36) for model in (CORAL, CORAL_MINI, DUNE))
-    fold = next(folds(read_recordings(saved(tmp_path, *documents))))
-    trial = Trial(fold, demo(), fold.pools("coral")[0], random.Random(0))
-    honest, swap, named = (
-        next(CASES[case](trial)) for case in ("honest", "swap_family", "identify")
+    part = parts(read_recordings(saved(tmp_path, *documents)))[0]
+    trial = Trial(part, [demo()], part.pools()[0], part.pools(), random.Random(0))
+    honest, swap, thinks, named = (
+        next(CASES[case](trial)) for case in ("honest", "swap_family", "swap_thinks", "identify")
     )
-    assert (honest.authentic, honest.flagged, honest.lists) == (True, False, 9)
+    assert (honest.authentic, honest.flagged, honest.lists) == (True, False, 24)
+    assert honest.cost <= 11
     assert (swap.mismatch, swap.decisive, swap.lists) == (True, True, 3)
+    assert swap.cost <= 1.5
+    assert (thinks.mismatch, thinks.lists) == (True, 3)
     assert named.named == {named.line}
-    assert [result.closest for result in trial.triples()] == ["coral"] * 3
-    assert not next(trial.days(3)).decisive
+    assert {result.closest for result in trial.triples()} == {"coral"}
+    assert [day.decisive for day in trial.days(2)] == [False, False]
     assert all(case in CASES for plan in bench_lists.PLAN.values() for case in plan)
 
 

@@ -6,7 +6,8 @@ import datetime
 import gzip
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,7 @@ class Recorded:
     condition: int | None
     """Lists of one condition had one wording and context."""
     numbers: tuple[int, ...]
+    thinking_tokens: int | None = None
 
     @property
     def heavy(self) -> bool:
@@ -59,32 +61,49 @@ def _model(entry: dict, earlier: Model | None) -> Model:
     )
 
 
-def _recorded(entry: dict, models: dict[str, Model]) -> Recorded:
+def _recorded(entry: dict, models: dict[str, Model], screened: bool) -> Recorded:
     name, numbers = entry["model"], tuple(entry["numbers"])
     if name not in models:
         raise ValueError(f"{name!r} has lists, but is not among the models")
-    if len(numbers) < SHORTEST or not all(type(n) is int and 1 <= n <= HIGHEST for n in numbers):
+    sound = all(type(n) is int and (1 <= n <= HIGHEST or not screened) for n in numbers)
+    if len(numbers) < SHORTEST or not sound:
         raise ValueError(f"a list of {name!r} is not {SHORTEST} or more of 1 to {HIGHEST}")
     efforts = frozenset(EFFORTS).intersection((entry.get("effort") or "").split("/"))
     condition = None if entry.get("condition") is None else int(entry["condition"])
-    return Recorded(name, int(entry.get("recording", 1)), efforts, condition, numbers)
+    thinking = None if entry.get("thinking_tokens") is None else int(entry["thinking_tokens"])
+    return Recorded(name, int(entry.get("recording", 1)), efforts, condition, numbers, thinking)
 
 
-def read_recordings(paths: Iterable[Path]) -> Recordings:
-    """All the files as one. A list that stands twice counts once."""
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise DataError(f"{path} holds no recordings: {error} is missing.") from None
+    except (OSError, EOFError, zlib.error, ValueError, TypeError, AttributeError) as error:
+        raise DataError(f"Cannot read recordings from {path}: {error}.") from None
+
+
+def read_document(path: Path) -> dict:
+    with _blaming(path):
+        data = path.read_bytes()
+        return json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
+
+
+def recordings_from(documents: Iterable[tuple[Path, dict]], screened: bool = True) -> Recordings:
+    """All the documents as one. A list that stands twice counts once. Lists that are only to be
+    served, and not fitted, need not be `screened` for their range."""
     models: dict[str, Model] = {}
     lists: dict[tuple[int, ...], Recorded] = {}
-    for path in paths:
-        try:
-            data = path.read_bytes()
-            document = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
+    for path, document in documents:
+        with _blaming(path):
             for name, entry in document["models"].items():
                 models[name] = _model(entry, models.get(name))
             for entry in document["lists"]:
-                each = _recorded(entry, models)
+                each = _recorded(entry, models, screened)
                 lists.setdefault(each.numbers, each)
-        except KeyError as error:
-            raise DataError(f"{path} holds no recordings: {error} is missing.") from None
-        except (OSError, EOFError, zlib.error, ValueError, TypeError, AttributeError) as error:
-            raise DataError(f"Cannot read recordings from {path}: {error}.") from None
     return Recordings(models, list(lists.values()))
+
+
+def read_recordings(paths: Iterable[Path], screened: bool = True) -> Recordings:
+    return recordings_from(((path, read_document(path)) for path in paths), screened)

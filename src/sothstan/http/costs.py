@@ -87,7 +87,9 @@ class Costs:
     def of_reply(self, expected: Spend, reply: Reply, may_think: bool) -> Spend:
         """What was billed or, where the reply does not say, may have been."""
         written = reply.output_tokens or estimate_tokens(reply.text + reply.thinking)
-        if not reply.output_tokens and (may_think or not reply.text or reply.finish == "length"):
+        unseen = may_think or not reply.text or reply.finish == "length"
+        refused = reply.finish == "filter" and reply.input_tokens  # its usage shows no output
+        if unseen and not (reply.output_tokens or refused):
             written = max(written, expected.output_tokens + self._overrun)
         read = reply.input_tokens or self._input(expected.prompt_tokens)
         with self._lock:

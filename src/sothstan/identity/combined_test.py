@@ -15,7 +15,7 @@ from .baselines.baseline_test import BaselineTest, Lineup
 from .depths import Depth
 from .interface import Clues, IdentityTest, Observations, Provisional
 from .references.asking import PROBE_NAME
-from .references.reference_test import MOST_SET_ASIDE, ReferenceTest, lost_share
+from .references.reference_test import ReferenceTest
 from .standing import Reason, Standing
 
 
@@ -23,9 +23,12 @@ def _settled(answers: Standing, lists: Standing) -> Standing:
     evidence, reason = lists.identity, lists.reason
     if reason in (Reason.RIVAL, Reason.MIXED):
         answers = replace(
-            answers, runner_up=lists.runner_up, runner_up_fits=True, share=lists.share
+            answers,
+            runner_up=lists.runner_up,
+            runner_up_fits=lists.runner_up_fits,
+            share=lists.share,
         )
-    elif evidence and evidence.all_fit and lost_share(evidence) <= MOST_SET_ASIDE:
+    elif evidence and evidence.all_fit and reason is not Reason.WITHHELD:
         reason = Reason.LISTS_FIT
     else:
         return answers
@@ -56,6 +59,7 @@ class CombinedTest(BaselineTest):
         if test is None or test.reference is None:
             return None
         test.tries_agent_context = False  # the baseline's own probe has tried that
+        test.bounds_a_mix = False  # these lists give no pass
         return test
 
     def provisional(self, observations: Observations, run: Run) -> Provisional:

@@ -18,6 +18,9 @@ class Depth(NamedTuple):
     """The most that a check against references sends."""
     lists_to_pass: int
     most_lists: int
+    """The most that are asked for while in doubt, where lists are whole."""
+    short_lists: int
+    """Where lists can be cut short, a check goes on to so many, to bound a diverted share."""
     most_lists_to_name: int
     """The most that `identify` asks for."""
     probe_samples: int
@@ -27,7 +30,7 @@ class Depth(NamedTuple):
 
 
 DEPTHS = {
-    "quick": Depth(40, 0.25, 36, 12, 5, 9, 5, 3, 50),
-    "standard": Depth(190, 0.10, 60, 100, 9, 15, 9, 10, 100),
-    "deep": Depth(440, 0.025, 130, 200, 30, 36, 15, 30, 200),
+    "quick": Depth(40, 0.25, 36, 12, 5, 9, 5, 5, 3, 50),
+    "standard": Depth(190, 0.10, 60, 100, 9, 15, 24, 9, 10, 100),
+    "deep": Depth(440, 0.025, 130, 200, 30, 36, 72, 15, 30, 200),
 }

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..text import Text
+from ..text import Text, join
 from ..types import Area, Figures, Finding, Shift, VerdictLabel
 from .share import Share
 
@@ -27,6 +27,8 @@ class Reason(str, enum.Enum):
     """As `RIVAL`, but the reference is old and the rival is a later version of the same tier."""
     RIVAL = "rival", _MISMATCH
     """Another known model fits, far ahead of the claim."""
+    RIVAL_VIA_CLIENT = "rival_via_client", _SUSPICIOUS
+    """As `RIVAL`, but the lists were asked under a client's own prompt, as no recording was."""
     TOKENIZER = "tokenizer", _MISMATCH
     """The claim is rejected, and another tokenizer counts the input."""
     UNFAMILIAR = "unfamiliar", _MISMATCH
@@ -75,6 +77,28 @@ class Reason(str, enum.Enum):
         return next((reason for reason in cls if holds.get(reason)), cls.MATCHES)
 
 
+class Path(enum.Enum):
+    """A way of asking by which a relay could choose the model."""
+
+    STREAMED = "streamed"
+    UNSTREAMED = "unstreamed"
+    LONG_PROMPT = "long"
+    TOOLS = "tools"
+    SHORT = "short"
+    WHOLE = "whole"
+
+    @property
+    def text(self) -> Text:
+        return {
+            Path.STREAMED: Text("streamed requests", "流式请求"),
+            Path.UNSTREAMED: Text("requests that are not streamed", "非流式请求"),
+            Path.LONG_PROMPT: Text("requests with a long prompt", "提示词很长的请求"),
+            Path.TOOLS: Text("requests with tools", "带工具的请求"),
+            Path.SHORT: Text("requests with a small token limit", "token 上限较小的请求"),
+            Path.WHOLE: Text("requests with a large token limit", "token 上限较大的请求"),
+        }[self]
+
+
 class ReferenceUsed(NamedTuple):
     """The claimed model's own reference."""
 
@@ -111,6 +135,8 @@ class ListEvidence:
     """Nearest model first. A model's own lists get about 1, and a stranger's about 0."""
     more: int = field(default=0, compare=False)
     """How many lists to ask for next. 0 says to stop."""
+    close_call: bool = field(default=False, compare=False)
+    """Whether those should be whole, because short ones may not part the nearest models."""
     outcome: Reason | None = None
     """What the lists alone say of the claim. With no claim, nothing from here on is set."""
     reference: ReferenceUsed | None = None
@@ -125,7 +151,10 @@ class ListEvidence:
     twins: tuple[str, ...] = ()
     share: Share | None = field(default=None, compare=False)
     could_miss: float | None = field(default=None, compare=False)
-    """These two are as in `Standing`, and are stored there."""
+    rival_fits: bool = field(default=False, compare=False)
+    """These three are as in `Standing`, and are stored there."""
+    path: Path | None = field(default=None, compare=False)
+    """The one path on which lists stray to a rival, if there is one."""
     all_fit: bool = False
     """Whether the lists would pass, were there enough. It takes three to say."""
     decisive: bool = False
@@ -185,17 +214,23 @@ def number_lists(count: int) -> Text:
     return Text(f"{count} number list{'s' * (count != 1)}", f"{count} 条数列")
 
 
-def mixed_routing(name: str, share: Share) -> Finding:
+def mixed_routing(name: str, share: Share, fits: bool = True, path: Path | None = None) -> Finding:
+    """Unless those replies fit the model of this `name`, it is only the closest."""
+    en, zh = f"as {name} would answer them", f"像是 {name} 给出的"
+    if not fits:
+        en, zh = f"by another model, closest to {name}", f"来自别的模型，最接近 {name}"
     text = Text(
         f"About {share.estimate:.0%} of requests (95% interval {share.low:.0%} to "
-        f"{share.high:.0%}) are answered as {name} would answer them.",
-        f"约 {share.estimate:.0%} 的请求（95% 区间 "
-        f"{share.low:.0%}–{share.high:.0%}）的回答像是 {name} 给出的。",
+        f"{share.high:.0%}) are answered {en}.",
+        f"约 {share.estimate:.0%} 的请求（95% 区间 {share.low:.0%}–{share.high:.0%}）的回答{zh}。",
     )
     figures: Figures = {
         "substitute": name,
         "share": share.estimate,
         "low": share.low,
         "high": share.high,
+        **({"path": path.value} if path else {}),
     }
+    if path:
+        text = join([text, Text(f"They are the {path.text.en}.", f"被换掉的是{path.text.zh}。")])
     return Finding("mixed_routing", "alarm", text, figures, Area.MODEL)

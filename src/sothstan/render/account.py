@@ -6,12 +6,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..identity.depths import DEPTHS
 from ..identity.standing import Reason
 from ..text import Text, join
 from ..verdict.report import BY_HAND, Report, Verdict
+from . import list_evidence, next_steps
 from .comparison import error_rate
-from .list_evidence import UNKNOWN_MODEL, basis, either, for_lack_of_lists, likeness
+from .list_evidence import either, likeness
+
+_CHANGED = Text("the vendor may have changed it", "也可能是厂商改动了这个模型")
 
 
 class Account(NamedTuple):
@@ -33,71 +35,6 @@ def percent_up(share: float | None) -> str:
     return f"{math.ceil(round(100 * (share or 0.0), 6))}%"
 
 
-def more_evidence(report: Report) -> Text:
-    """The next step up from this run, or that there is none."""
-    depth, depths = report.evidence.depth, list(DEPTHS)
-    if any("--max-" in skip.why.en for skip in report.evidence.run.skipped):
-        return Text(
-            "The budget ran out first. Run it again with a higher limit.",
-            "预算先用完了。请调高上限再测一次。",
-        )
-    if depth in depths[:-1]:
-        deeper = depths[depths.index(depth) + 1]
-        return Text(
-            f"Run it again with --depth {deeper}, and raise any --max limit that you set.",
-            f"请加上 --depth {deeper} 再测一次；如果设了 --max 开头的上限，也一并调高。",
-        )
-    return Text(
-        "Unless a --max limit cut it short, more of this test will not settle it. If the doubt "
-        "matters, ask the seller where the model comes from, or try another relay.",
-        "只要不是被 --max 上限提前截断，再测也很难有结论。"
-        "如果不放心，可以问问卖家模型的来源，或者换一家中转。",
-    )
-
-
-def _without_identity(report: Report, verdict: Verdict) -> Text:
-    """What is left to try when there is nothing to set the model beside."""
-    model = report.evidence.run.model
-    alike = [name for name, pair in verdict.cheaper.items() if pair.outcome != "different"]
-    if names := ", ".join(alike):
-        return Text(
-            f"It was not told apart from {names}, which does not show them to be one model. Try "
-            "that on your own work: if it does as well, pay for that one.",
-            f"没能把它和 {names} 区分开，但这不足以证明两者是同一个模型。"
-            "不妨拿你自己的任务试试便宜的那个：效果一样的话，就不必多花钱。",
-        )
-    if verdict.cheaper:
-        names = ", ".join(verdict.cheaper)
-        return Text(
-            f"It is not {names}. Only a baseline from the vendor's own API can confirm {model}; "
-            "`sothstan score` then judges the saved report at no cost.",
-            f"它不是 {names}。要确认它就是 {model}，需要从官方接口采集的基线；"
-            "有了基线后，`sothstan score` 可以免费重新判定已保存的报告。",
-        )
-    return Text(
-        "To see whether a cheaper model of this relay stands in for it, run `sothstan probe` "
-        "with --cheaper MODEL (200 to 400 short requests).",
-        "想知道它是不是这家中转的某个便宜模型冒充的，可以运行 `sothstan probe` 并加上 "
-        "--cheaper 模型名（200 到 400 次短请求）。",
-    )
-
-
-def _more(report: Report) -> Text:
-    lists = report.identity
-    if lists is None or report.evidence.url != BY_HAND:
-        return more_evidence(report)
-    if (short := (lists.needed or 0) - lists.usable) > 0:
-        return Text(
-            f"Bring {short} more, each from a new chat: a pass takes {lists.needed}.",
-            f"请再取 {short} 条回复，每条都新开对话；判定通过需要 {lists.needed} 条。",
-        )
-    return Text(
-        "More replies are unlikely to settle it. If the doubt matters, ask the seller where the "
-        "model comes from.",
-        "再多几条回复也很难有结论。如果不放心，可以问问卖家模型的来源。",
-    )
-
-
 class _Wording:
     """The parts that the sentences of several reasons share."""
 
@@ -116,7 +53,7 @@ class _Wording:
     def unsettled(self, found: Text, *advice: Text) -> Account:
         model = self.model
         headline = Text(f"We cannot tell whether this is {model}", f"还无法确定它是不是 {model}")
-        return Account(headline, found, advice or [_more(self.report)])
+        return Account(headline, found, advice or [next_steps.to_settle_it(self.report)])
 
     def another_model(self, found: Text, named: bool = False) -> Account:
         model, rival, lists = self.model, self.rival or "?", self.lists
@@ -148,26 +85,14 @@ class _Wording:
 
     def matches(self) -> Account:
         model = self.model
-        advice = [
-            Text(
-                "Nothing for now. Relays change their routing, so check again now and then.",
-                "暂时不用做什么。中转的线路会变，建议隔段时间再测一次。",
-            )
-        ]
-        if self.report.evidence.depth != "deep":
-            advice.append(
-                Text(
-                    "To catch a smaller share of other models, add --depth deep.",
-                    "想查出更小比例的掺假，可以加上 --depth deep。",
-                )
-            )
+        deeper = [next_steps.GO_DEEPER] * (self.report.evidence.depth != "deep")
         return Account(
             Text(f"This behaves like the {model} you pay for", f"它的表现与你买的 {model} 一致"),
             self.seen(
-                f"it fits {model}; every other model that we know is ruled out",
-                f"与 {model} 吻合，已知的其他模型均已排除",
+                f"it fits {model} and no other model that we know",
+                f"与 {model} 吻合，不像已知的其他模型",
             ),
-            advice,
+            [next_steps.CHECK_AGAIN, *deeper],
             self.could_miss(),
             holds=True,
         )
@@ -179,22 +104,72 @@ class _Wording:
                 ", or more if that model has no baseline here",
                 "；如果那个模型没有基线，比例可能更高",
             )
-        return Text(
+        missed = Text(
             f"It could miss up to {share} of requests going to another model{unknown.en}.",
             f"仍可能有至多 {share} 的请求被换成别的模型而没查出来{unknown.zh}。",
         )
+        return join([missed, *(list_evidence.not_tried(self.report) if self.lists else ())])
 
     def mixed(self) -> Account:
-        model, rival, verdict = self.model, self.rival, self.verdict
+        model, verdict, like = self.model, self.verdict, self.like
         share = verdict.share.estimate if verdict.share else 0
+        rival = self.rival if verdict.runner_up_fits else None
+        en, zh = (rival, f" {rival}") if rival else ("another model", "别的模型")
         headline = Text(
-            f"About {share:.0%} of requests seem to go to {rival}, not the {model} you pay for",
-            f"约 {share:.0%} 的请求看起来被换成了 {rival}，不是你买的 {model}",
+            f"About {share:.0%} of requests seem to go to {en}, not the {model} you pay for",
+            f"约 {share:.0%} 的请求看起来被换成了{zh}，不是你买的 {model}",
         )
         found = self.seen(
-            f"some fit {model} and some {rival}", f"中，一部分像 {model}，另一部分像 {rival}"
+            f"one part fits {model} and another {like.en}",
+            f"中，一部分像 {model}，另一部分{like.zh}",
         )
         return Account(headline, found, substitute=rival)
+
+    def misfit(self, en: str, zh: str) -> Text:
+        """The claim fits poorly, and `en` and `zh` name an honest cause that could be why."""
+        model, lists = self.model, self.lists
+        others = [name for name in (lists.candidates if lists else ()) if name != model]
+        if others and lists and others[0] == lists.closest:
+            names = either(others)
+            return self.seen(
+                f"it fits {names.en} better than {model}, but {en}",
+                f"更像 {names.zh} 而不是 {model}，但{zh}",
+            )
+        closest = lists.closest if lists else self.rival
+        near = Text(f" and is closest to {closest}", f"，最接近 {closest}")
+        near = near if closest and closest != model else Text("", "")
+        return self.seen(
+            f"it fits {model} too poorly to pass{near.en}, but {en}",
+            f"与 {model} 的吻合程度不够通过{near.zh}，但{zh}",
+        )
+
+    @property
+    def may_have_changed(self) -> bool:
+        """The reference is old, and no known model fits in its place."""
+        lists = self.lists
+        return bool(lists and not lists.candidates and list_evidence.age(self.report))
+
+    def undecided(self) -> Account:
+        cause = Text("the real one can look like that too", "真的模型也可能这样")
+        if self.report.evidence.run.via:
+            cause = Text(
+                "the client's own prompt could explain that", "这可能是客户端自带的提示词造成的"
+            )
+        elif self.may_have_changed:
+            cause = _CHANGED
+        return self.unsettled(self.misfit(*cause))
+
+    def through_a_client(self, swapped: Text) -> Account:
+        model, rival = self.model, self.rival
+        headline = Text(
+            f"This seems to be {rival}, not the {model} you pay for",
+            f"这看起来是 {rival}，不是你买的 {model}",
+        )
+        why = Text(
+            "That is a suspicion only: the client adds its own prompt, which our samples lacked.",
+            "这只能算可疑：客户端会加上自己的提示词，而我们的样本是不带它录的。",
+        )
+        return Account(headline, join([swapped, why]), substitute=rival)
 
     def rival_alike(self) -> Account:
         model, alike = self.model, self.verdict.standing_rivals
@@ -204,16 +179,10 @@ class _Wording:
                 f"it agrees with {model}, but {names} could not be ruled out",
                 f"与 {model} 没有矛盾，但无法排除 {names}",
             )
-            same = Text(
-                "If those are names of one model, leave them out with --ignore-rival.",
-                "如果那其实是同一个模型的别名，用 --ignore-rival 略过它。",
+            return self.unsettled(
+                found, next_steps.to_settle_it(self.report), next_steps.IGNORE_RIVAL
             )
-            return self.unsettled(found, _more(self.report), same)
         en, zh = either([model, *alike])
-        advice = Text(
-            "Nothing, if either will do. Only baselines from the vendor's own API can part them.",
-            "如果这几个模型你都能接受，就不用做什么。要区分它们，只能从官方接口采集基线。",
-        )
         return Account(
             Text(f"This is {en}, which cannot be told apart", f"这是 {zh}，它们之间无法区分"),
             self.seen(
@@ -221,14 +190,18 @@ class _Wording:
                 "ruled out",
                 f"与 {zh} 吻合，它们之间无法区分；已知的其他模型均已排除",
             ),
-            [advice],
+            [next_steps.EITHER_WILL_DO],
             self.could_miss(),
         )
 
     def unrecorded(self) -> Account:
         model, lists, report = self.model, self.lists, self.report
         by_hand = report.evidence.url == BY_HAND
-        advice = [UNKNOWN_MODEL if by_hand else _without_identity(report, self.verdict)]
+        advice = [
+            next_steps.UNKNOWN_MODEL
+            if by_hand
+            else next_steps.without_identity(report, self.verdict)
+        ]
         if lists is None:
             headline = Text(
                 f"No cheating was found, but nothing confirms that this is {model}",
@@ -249,19 +222,19 @@ class _Wording:
         none = Text(f"There is no reference of {model}.", f"没有 {model} 的参考数据。")
         return Account(headline, join([none, likeness(lists)]), advice)
 
+    def too_few(self) -> Account:
+        en, zh = self.verdict.sample
+        found = Text(f"It gave {en}: too few for a verdict.", f"只得到 {zh}，不够下结论。")
+        return self.unsettled(found)
+
     def withheld(self) -> Account:
         found = Text(
             "Too many replies failed, were empty or were not usable for the rest to be a fair "
             "sample.",
             "失败、为空或不可用的回复太多，剩下的不足以代表整体。",
         )
-        other_channel = Text(
-            "Try another --api. If replies are lost there too, ask the seller for another channel.",
-            "请换一个 --api 试试。如果还是丢回复，就请卖家换一个渠道。",
-        )
-        return self.unsettled(
-            found, for_lack_of_lists(self.report) if self.lists else other_channel
-        )
+        step = next_steps.for_lack_of_lists(self.report) if self.lists else next_steps.OTHER_CHANNEL
+        return self.unsettled(found, step)
 
 
 def _by_reason(words: _Wording, reason: Reason) -> Account:
@@ -274,6 +247,8 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
             return words.matches()
         case Reason.RIVAL:
             return words.another_model(swapped, verdict.runner_up_fits)
+        case Reason.RIVAL_VIA_CLIENT:
+            return words.through_a_client(swapped)
         case Reason.TOKENIZER:
             return words.another_model(
                 Text(
@@ -307,6 +282,8 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
             en, zh = join((shift.text for shift in verdict.shifts), " or ", "或")
             return words.differs(f"but {en} could explain that", f"但这也可能是{zh}造成的")
         case Reason.REJECTED:
+            if words.may_have_changed:
+                return words.differs(f"but {_CHANGED.en}", f"但{_CHANGED.zh}")
             return words.differs(
                 "which is not enough to name another model", "但还不足以断定是哪个模型"
             )
@@ -323,50 +300,24 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
                 f"which such a prompt hardly changes, it fits {model}",
                 f"几乎不受它影响，都与 {model} 吻合",
             )
-            advice = Text(
-                "To have it confirmed, ask the seller for a channel with no added prompt.",
-                "想进一步确认，可以请卖家换一个不附加提示词的渠道。",
-            )
-            return Account(headline, join([shifted, fit]), [advice])
+            return Account(headline, join([shifted, fit]), [next_steps.NO_ADDED_PROMPT])
         case Reason.THINKING:
-            return unsettled(
-                seen(
-                    f"it does not fit {model}, but heavy thinking could explain that",
-                    f"与 {model} 不吻合，但这可能是深度思考造成的",
-                ),
-                Text(
-                    "Test a name of this model that thinks less, such as one without -thinking or "
-                    "-high.",
-                    "请改测这个模型思考较少的版本，比如不带 -thinking 或 -high 的名字。",
-                ),
-            )
+            found = words.misfit("heavy thinking could explain that", "这可能是深度思考造成的")
+            return unsettled(found, next_steps.THINK_LESS)
         case Reason.UNDECIDED:
-            closest = words.lists.closest if words.lists else rival
-            return unsettled(
-                seen(
-                    f"it fits {model} too poorly to pass and too well to be accused. It is closest "
-                    f"to {closest}",
-                    f"与 {model} 的吻合程度不够通过，也不足以认定作假。最接近的是 {closest}",
-                )
-            )
+            return words.undecided()
         case Reason.CACHED:
             return unsettled(
                 Text(
                     "Replies seem to come from a cache, so they say too little about the model.",
                     "回复像是来自缓存，不足以判断背后的模型。",
                 ),
-                Text(
-                    "Ask the seller to turn the cache off for your key, then check again.",
-                    "请卖家为你的密钥关闭缓存，然后重新检测。",
-                ),
+                next_steps.CACHE_OFF,
             )
-        case Reason.WITHHELD:
-            return words.withheld()
-        case Reason.TOO_FEW:
-            en, zh = verdict.sample
-            return unsettled(
-                Text(f"It gave {en}: too few for a verdict.", f"只得到 {zh}，不够下结论。")
-            )
+        case Reason.WITHHELD | Reason.TOO_FEW:
+            if words.lists and (refused := list_evidence.filtered(words.report)):
+                return unsettled(refused, next_steps.for_lack_of_lists(words.report))
+            return words.withheld() if reason is Reason.WITHHELD else words.too_few()
         case Reason.LEANING:
             return unsettled(
                 seen(
@@ -380,11 +331,7 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
                     f"it agrees with {model}, but there is no other model's baseline to rule out",
                     f"与 {model} 没有矛盾，但没有其他模型的基线可供排除",
                 ),
-                Text(
-                    "Collect a baseline of a cheaper model that could stand in for this one, "
-                    "then check again.",
-                    "再采集一个可能被用来顶替的便宜模型的基线，然后重新检测。",
-                ),
+                next_steps.COLLECT_A_RIVAL,
             )
         case Reason.RIVAL_ALIKE:
             return words.rival_alike()
@@ -400,9 +347,10 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
 
 
 def _how_sure(verdict: Verdict) -> Text | None:
-    """Only the exact test has a proved error rate to state."""
     replies, date = verdict.replies, verdict.baseline_date
-    if verdict.deciding_lists or date is None:
+    if verdict.deciding_lists:
+        return list_evidence.HOW_SURE
+    if date is None:
         return None
     if verdict.claim_mismatch:
         rate = error_rate()
@@ -423,12 +371,10 @@ def _how_sure(verdict: Verdict) -> Text | None:
 
 def account_of(report: Report, verdict: Verdict) -> Account:
     account = _by_reason(_Wording(report, verdict), verdict.reason)
-    lists, date, found, advice = (
-        verdict.identity,
-        verdict.baseline_date,
-        account.found,
-        account.advice,
-    )
+    lists, date = verdict.identity, verdict.baseline_date
+    found, advice = account.found, account.advice
+    if verdict.deciding_lists and (age := list_evidence.age(report)):
+        found = join([found, age])
     if lists and not verdict.deciding_lists:
         found = join([found, likeness(lists)])
     elif lists and date and verdict.claim_mismatch:
@@ -446,6 +392,6 @@ def account_of(report: Report, verdict: Verdict) -> Account:
     return account._replace(
         found=found,
         advice=advice,
-        basis=basis(lists) if lists else None,
+        basis=list_evidence.basis(lists) if lists else None,
         how_sure=_how_sure(verdict),
     )

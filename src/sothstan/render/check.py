@@ -13,10 +13,11 @@ from ..verdict import Verdict
 from ..verdict.lines import Status
 from ..verdict.report import BY_HAND, Report
 from . import comparison, list_evidence, money
-from .account import account_of, more_evidence
+from .account import account_of
 from .alarms import raised
 from .exhibits import exhibits
 from .headline import agent_caveat, cause_and_remedy, caveats, could_miss, headline
+from .next_steps import more_evidence
 from .page import STATUSES, VERDICTS, Brief, Facts, Page, Section, Steps, Summary, Table, Words
 from .seller import for_the_seller
 from .summary import examined, faults, summary, unexamined

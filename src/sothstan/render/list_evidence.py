@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
+from ..catalog.names import read_name
 from ..identity.references.naming import FITS
+from ..identity.references.reading import paths_served
 from ..identity.references.references import built_in
+from ..identity.references.rule import is_old
 from ..identity.references.screening import Flaw
-from ..identity.standing import ListEvidence, Reason, number_lists
-from ..text import Text
-from ..types import Area
+from ..identity.standing import ListEvidence, Path, Reason, number_lists
+from ..text import Text, join
 from ..verdict.report import BY_HAND, Report
 from . import svg
+from .next_steps import UNKNOWN_MODEL, flaws_in, for_lack_of_lists
 from .page import Figure
 
 _DRAWN, _WRITTEN = 6, 3
-
-
-_NO_LISTS = Text(
-    "The model has to write the numbers itself. Turn off search and code tools, or ask the seller "
-    "for a channel without them.",
-    "数列必须由模型自己写。请关闭联网搜索和代码工具，或请卖家换一个不带这些工具的渠道。",
-)
-UNKNOWN_MODEL = Text(
-    "It may be newer than the references, or a mix. `sothstan list-baselines --built-in` "
-    "shows the models that we know.",
-    "它可能比内置的参考数据更新，也可能是几个模型混用。"
-    "`sothstan list-baselines --built-in` 可以列出已知的模型。",
+HOW_SURE = Text(
+    "Its error rate was measured on recorded samples, which were asked for in other words. It is "
+    "not proved.",
+    "误判率是用录好的样本测出来的，实际情况可能有出入。",
 )
 
 
@@ -46,16 +42,47 @@ def basis(identity: ListEvidence) -> Text:
         what = Text(own.model, own.model)
     if identity.references.source == built_in().source:
         return Text(
-            f"This rests on a third party's recordings of {what.en} ({days.en}), made under other "
-            "wording. Its error rate is measured on those, not proved.",
-            f"依据是第三方用另一套措辞录下的样本（{what.zh}，{days.zh}）。"
-            "误判率是在这些样本上实测的，没有数学证明。",
+            f"It was compared with a third party's samples of {what.en} ({days.en}).",
+            f"对照的是第三方录下的样本（{what.zh}，{days.zh}）。",
         )
     return Text(
-        f"This rests on recordings of {what.en} ({days.en}) that are not the built-in ones. Our "
-        "error rate is measured on a third party's, under other wording, and not proved.",
-        f"依据不是内置的参考数据（{what.zh}，{days.zh}）。"
-        "误判率是在第三方用另一套措辞录下的样本上实测的，没有数学证明。",
+        f"It was compared with samples of {what.en} ({days.en}) that are not the built-in ones.",
+        f"对照的样本（{what.zh}，{days.zh}）不是内置的。",
+    )
+
+
+def age(report: Report) -> Text | None:
+    """That the claimed model's reference was old on the day of the run, if it was."""
+    own = report.identity and report.identity.reference
+    if not (own and is_old(own.last_recorded, date.fromisoformat(report.evidence.run.date[:10]))):
+        return None
+    day = own.last_recorded
+    return Text(f"Our samples of it are old ({day}).", f"用来对照的样本较旧（{day}）。")
+
+
+def not_tried(report: Report) -> list[Text]:
+    """The kinds of request for which a relay could keep another model unseen."""
+    served, run = paths_served(report.evidence.observations), report.evidence.run
+    if report.evidence.url == BY_HAND:
+        return []
+    paths = () if run.via else (Path.STREAMED, Path.UNSTREAMED, Path.LONG_PROMPT, Path.TOOLS)
+    kinds = [path.text for path in paths if path not in served]
+    kinds += [Text("other efforts", "其他思考强度"), Text("large token caps", "很大的 token 上限")]
+    en, zh = join(kinds, ", ", "、")
+    return [Text(f"Not tried: {en}.", f"没试过：{zh}。")]
+
+
+def filtered(report: Report) -> Text | None:
+    """That a filter kept the lists back, if one did."""
+    if Flaw.FILTERED not in flaws_in(report):
+        return None
+    en, zh = "The vendor's or the relay's", "厂商或中转"
+    if read_name(report.evidence.run.model).family == "claude":
+        en, zh = "Anthropic's", "Anthropic "
+    return Text(
+        f"{en} safety filter refused our requests for numbers, so we stopped asking. That is no "
+        "sign of cheating.",
+        f"{zh}的安全过滤器拒绝了写数字的请求，我们就不再问了。这不说明中转作假。",
     )
 
 
@@ -89,17 +116,6 @@ def naming(identity: ListEvidence) -> Text:
     if identity.closest is None:
         return Text("There is nothing to name a model by", "没有可用来识别模型的回复")
     return Text("No model that we know fits", "与已知的模型都不吻合")
-
-
-def for_lack_of_lists(report: Report) -> Text:
-    flaws = {name for each in report.findings if each.area is Area.MODEL for name in each.figures}
-    if flaws & {Flaw.REPLAY.value, Flaw.REPEAT.value}:
-        return Text(
-            "Some lists were copies of earlier ones, so the model did not write them for you. Ask "
-            "the seller why, and to turn any cache off for your key.",
-            "有些数列和以前的一模一样，不是模型现写的。请卖家解释，并为你的密钥关闭缓存。",
-        )
-    return _NO_LISTS
 
 
 def after_naming(report: Report, identity: ListEvidence) -> Text:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ..identity.references.asking import draw_prompt, pasted_lists, replies_in
+from ..identity.references.asking import draw_prompt, pasted_lists
+from ..identity.references.reading import replies_in
 from ..identity.references.screening import LONGEST, Flaw, Screen
 from ..identity.standing import ListEvidence
 from ..probes import PROBES
@@ -29,19 +30,16 @@ class ByHand:
         self.test = naming_test(self._model or "", options, model is not None)
         self.observations: list[Observation] = []
         self._screen = Screen(self.test.references)
-        self._flaws: list[Flaw | None] = []
 
     def prompt(self, lang: Lang) -> tuple[str, int]:
         """A new prompt, and how many numbers it asks for."""
-        return draw_prompt(self._options.rng, len(self.observations), lang)
+        return draw_prompt(self._options.rng, lang)
 
     def add(self, text: str, asked: int = LONGEST) -> list[Flaw | None]:
         """For each reply that the text holds: why it is no evidence, or `None` if it is."""
         added = pasted_lists(len(self.observations), text, asked)
         self.observations += added
-        flaws = [self._screen.add(reply) for reply in replies_in(added)]
-        self._flaws.append(next(filter(None, flaws), None))
-        return flaws
+        return [self._screen.add(reply) for reply in replies_in(added)]
 
     def so_far(self) -> ListEvidence:
         return self.test.evidence(self.observations)
@@ -49,10 +47,6 @@ class ByHand:
     def wanted(self) -> int:
         """How many more lists to fetch before asking again. 0 says that it is settled."""
         return self.so_far().more
-
-    def flaws(self) -> list[Flaw | None]:
-        """For each text, why a reply in it is no evidence, if one is not."""
-        return self._flaws
 
     def result(self) -> Result:
         name, others = self._model or BY_HAND, [p for p in PROBES if p.name != self.test.probe]

@@ -10,7 +10,7 @@ from ..probes.probe import IDENTIFYING, Phase
 from ..storage.baseline import digest_of
 from ..storage.registry import BaselinePool, demo_baselines
 from ..storage.report import Sealed
-from ..text import Text
+from ..text import Text, printable
 from ..types import Baseline
 from ..verdict.report import Report
 from .identity_tests import identity_test_for, naming_test, reference_test
@@ -23,6 +23,16 @@ _OTHER_REFERENCES = Text(
     "手头没有报告指明的参考数据，因此这里显示的是记录的结果，未经重新计算。"
     "可用 --references 提供这份或别的参考数据。",
 )
+
+
+def _earlier_references(sealed: Sealed) -> Text:
+    release = printable(str(sealed.document["tool_version"]), 40)
+    return Text(
+        f"The report was made with the built-in references of release {release}, so this is the "
+        "recorded result, not recomputed. That release can recompute it.",
+        f"这份报告用的是 {release} 版内置的参考数据，因此这里显示的是记录的结果，未经重新计算。"
+        "用那个版本可以重新计算。",
+    )
 
 
 class Scored(NamedTuple):
@@ -100,8 +110,9 @@ def score(sealed: Sealed, pool: BaselinePool, one_of_many: bool = False) -> Scor
     )
     by_lists = reference_test(model, options)
     named = report.identity.references.digest if report.identity and not pool.references else None
-    if by_lists and named not in (None, by_lists.references.digest):
-        return Scored(sealed, _OTHER_REFERENCES)
+    if by_lists and report.identity and named not in (None, by_lists.references.digest):
+        shipped = report.identity.references.source == by_lists.references.source
+        return Scored(sealed, _earlier_references(sealed) if shipped else _OTHER_REFERENCES)
     if by_lists and named:
         observations = Text("with the references that the report names", "用报告指明的参考数据")
     elif by_lists:
@@ -132,5 +143,7 @@ def score(sealed: Sealed, pool: BaselinePool, one_of_many: bool = False) -> Scor
             f"{source.en}, where that of {other} stood for the claim",
             f"{source.zh}（其中以 {other} 的基线代表声称的模型）",
         )
-    again = judge(evidence, identity_test_for(model, options, *found), bool(report.embedded)).sealed
+    test = identity_test_for(model, options, *found)
+    test.through_client = bool(evidence.run.via)
+    again = judge(evidence, test, bool(report.embedded)).sealed
     return Scored(again, _compared(report, again.report, source), *found)

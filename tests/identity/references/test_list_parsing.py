@@ -94,7 +94,7 @@ SURROUNDINGS = [
     "好的，以下是 1 到 355 之间的 312 个整数：\n{}\n\n（共 312 个，未使用随机数生成器）",
     "Thought for 12 seconds\nI will stay within 1 and 355\n{}\n2 / 2 Copy",
     "<think>" + "5, 17, 9, " * 200 + "</think>\n{}",
-    draw_prompt(random.Random(1), 0)[0] + "\n{}",
+    draw_prompt(random.Random(1), "zh")[0] + "\n{}",
 ]
 
 
@@ -201,7 +201,7 @@ def test_any_text_is_a_list_in_range_or_a_flaw():
 
 def test_every_wording_names_the_length_and_the_range():
     rng = random.Random(7)
-    drawn = [draw_prompt(rng, index) for index in range(100)]
+    drawn = [draw_prompt(rng, lang) for lang in ("en", "zh") * 50]
     assert all(length_asked(prompt) == asked and 290 <= asked <= 333 for prompt, asked in drawn)
     assert len({prompt.replace(str(asked), "") for prompt, asked in drawn}) == sum(
         map(len, WORDINGS.values())

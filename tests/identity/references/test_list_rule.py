@@ -1,15 +1,18 @@
 import datetime
 import random
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache
 
 import pytest
 
+from sothstan.catalog.prices import Price
+from sothstan.identity.references import contest
 from sothstan.identity.references.naming import identify
-from sothstan.identity.references.references import built_in, demo
+from sothstan.identity.references.references import References, built_in, demo
 from sothstan.identity.references.rule import Claim, Quota, judge
+from sothstan.identity.references.scores import Scores
 from sothstan.identity.references.screening import NumberList, Thinking
-from sothstan.identity.standing import Reason
+from sothstan.identity.standing import Path, Reason
 from sothstan.mock.models import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE, FERN, FERN_FAST, Model
 
 TODAY = datetime.date(2027, 1, 1)
@@ -179,13 +182,66 @@ def test_an_old_name_may_point_at_its_successor_and_at_nothing_else(days, outcom
     assert check(lists(CORAL), references=references, today=today).outcome is Reason.MATCHES
 
 
-def test_heavy_thinking_accuses_only_where_it_was_recorded():
-    heavy = lists(DUNE, thinking=HEAVY)
-    standing = check(heavy)
-    assert (standing.outcome, standing.decisive, used(standing)) == (Reason.THINKING, False, 3)
-    assert check(heavy, references=edited(coral={"heavy": True})).outcome is Reason.RIVAL
-    assert check(heavy[:1] + lists(DUNE)[1:]).outcome is Reason.RIVAL
+def test_heavy_thinking_excuses_only_what_it_could_have_produced():
+    assert check(lists(DUNE, thinking=HEAVY)).outcome is Reason.RIVAL
     assert check(lists(CORAL, thinking=HEAVY)).outcome is Reason.MATCHES
+    near_chance = check(drafted(DUNE, 0.1, HEAVY)[:3])
+    assert (near_chance.outcome, near_chance.decisive) == (Reason.THINKING, False)
+    assert near_chance.candidates == ("dune",)
+
+
+def rescored(gap, fit, rival="coral-mini"):
+    """References by which the rival leads coral by `gap` in every list, and coral has this fit."""
+    names = [model.name for model in demo().models]
+    gaps = tuple({"coral": gap, rival: 0}.get(name, 30) for name in names)
+    fits = tuple({"coral": fit, rival: 1}.get(name, 0) for name in names)
+
+    class Fixed(References):
+        def score(self, numbers):
+            return Scores(gaps, fits, 0)
+
+    return Fixed(**{field.name: getattr(demo(), field.name) for field in fields(References)})
+
+
+def test_thinking_may_leave_a_model_nearer_to_a_sibling_but_not_to_a_stranger():
+    heavy = lists(CORAL, thinking=HEAVY)
+    assert check(heavy, references=rescored(6, 0.5)).outcome is Reason.THINKING
+    assert check(heavy, references=rescored(6, 0.1)).outcome is Reason.RIVAL
+    assert check(heavy, references=rescored(6, 0.5, "dune")).outcome is Reason.RIVAL
+    assert check(lists(CORAL), references=rescored(6, 0.5)).outcome is Reason.RIVAL
+
+
+@pytest.mark.parametrize(
+    ("gap", "price", "outcome"),
+    [
+        (5, 1, Reason.RIVAL),
+        (5, 5, Reason.UNDECIDED),
+        (5, 9, Reason.UNDECIDED),
+        (10, 5, Reason.RIVAL),
+    ],
+)
+def test_a_relative_that_is_no_cheaper_needs_far_more_evidence(monkeypatch, gap, price, outcome):
+    prices = {"coral": Price(1, 5), "coral-mini": Price(1, price)}
+    monkeypatch.setattr(contest, "list_price", prices.get)
+    monkeypatch.setattr(contest, "is_cheaper", contest.is_cheaper.__wrapped__)
+    assert check(lists(CORAL), references=rescored(gap, 0.3)).outcome is outcome
+
+
+@pytest.mark.parametrize(
+    ("served", "claim", "outcome"),
+    [
+        (DUNE, "coral", Reason.RIVAL_VIA_CLIENT),
+        (CORAL_MINI, "coral", Reason.RIVAL_VIA_CLIENT),
+        (CORAL_MINI, "coral-mini-2", Reason.UNDECIDED),
+        (AQUA, "coral", Reason.UNDECIDED),
+        (CORAL, "coral", Reason.MATCHES),
+    ],
+)
+def test_through_a_client_only_another_vendor_or_a_cheaper_tier_accuses(served, claim, outcome):
+    references = edited(coral={"aliases": ("coral-mini-2",)})
+    found = judge(references, Claim(claim, through_client=True), lists(served, 9), STANDARD, TODAY)
+    assert (found.outcome, found.decisive) == (outcome, False)
+    assert found.outcome.label != "MISMATCH"
 
 
 def test_drafted_lists_accuse_only_where_thinking_is_seen_to_be_light():
@@ -195,7 +251,7 @@ def test_drafted_lists_accuse_only_where_thinking_is_seen_to_be_light():
 
 
 def test_lists_of_a_generator_or_with_tools_never_accuse():
-    with_tools = [each._replace(may_accuse=False) for each in lists(DUNE)]
+    with_tools = [each._replace(paths=frozenset([Path.TOOLS])) for each in lists(DUNE)]
     for supply in (drafted(CORAL, 1, LIGHT), with_tools):
         assert check(supply).outcome is Reason.UNDECIDED
 

@@ -30,7 +30,7 @@ def odd_lists():
 def test_every_list_has_all_features_and_finite_scores(numbers):
     assert len(features(numbers)) == COUNT
     gaps, fits, chance = built_in().score(numbers)
-    assert len(gaps) == len(fits) == 82
+    assert len(gaps) == len(fits) == len(built_in().models)
     assert min(gaps) == 0
     assert all(map(math.isfinite, (*gaps, *fits, chance)))
 

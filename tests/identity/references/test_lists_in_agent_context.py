@@ -24,7 +24,7 @@ def check(*added, seed=0, **options):
 def test_a_pass_fits_its_budget_and_says_how_many_requests_it_covers():
     result = check()
     used = result.report["budget"]["requests_used"]
-    assert (label(result), kinds(result), used <= 60) == ("AUTHENTIC", set(), True)
+    assert (label(result), kinds(result), used <= 100) == ("AUTHENTIC", set(), True)
     assert result.report["requests_covered"] == used
     assert f"covers {used} requests" in caveats(result.sealed.report)[0].en
 

@@ -1,25 +1,35 @@
 """How a list is asked for, and what is kept of the reply.
 
-Every wording carries the same conditions, and none names a test.
+Every wording carries the same conditions, and none names a test. Each keeps the length and the
+range apart: side by side, some models take the length for the range's lower end.
 """
 
 from __future__ import annotations
 
 import hashlib
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from collections.abc import Collection
+from functools import cache, partial
 
 from ...text import Lang
-from ...types import Answer, Observation, Reply, Request, RequestId, Threshold
-from ..agent_context import dressed
+from ...types import Answer, Key, Observation, Reply, Request, RequestId, Threshold
+from ..standing import Path
 from .features import HIGHEST
 from .parsing import Numbers, read_lists, shows_code
-from .screening import LONGEST, Flaw, NumberList, Thinking, in_range, read_list
+from .screening import LONGEST, Flaw, in_range, read_list
 
 PROBE_NAME = "lists"
 FEWEST_ASKED = 290
+HEAVY_TOKENS = Threshold("list_heavy_tokens", 1000, "Tokens of thinking that could draft a list")
+HEAVY_MARK = "heavy"
+_CAP = 4096
+"""A whole list takes up to 1,700 tokens. Headroom for thinking is added to this."""
+_PATIENCE = 5
+_RUNAWAY = 8000
+"""Characters. A list with a number to each line takes about 3,000."""
+_IN_KEYS = (Path.LONG_PROMPT, Path.TOOLS, Path.UNSTREAMED, Path.SHORT)
+"""A request's key names these paths, after its index. Otherwise it is streamed and whole."""
+KEYS = "[0-9]{1,4}" + "".join(f"(/{path.value})?" for path in _IN_KEYS)
 
 WORDINGS: dict[Lang, tuple[str, ...]] = {
     "zh": (
@@ -33,7 +43,8 @@ WORDINGS: dict[Lang, tuple[str, ...]] = {
         "不调用工具，不写代码，不用计算器、搜索或随机数生成器。"
         "别顺着数或倒着数，别用固定步长、循环、重复的片段或其他规则。数字偶然重复是可以的，"
         "写出来之后不用整理、排序或纠正。回复里只放这一整串数字，开头就是第一个数，分隔清楚即可。",
-        "不假思索地连续报出 {n} 个 1 到 {top} 的整数，包括两端。每个都当场另选，不带任何寓意。"
+        "不假思索地连续报出一些整数，取值从 1 到 {top}，包括两端，总个数是 {n}。"
+        "每个都当场另选，不带任何寓意。"
         "只靠你自己，工具、代码、计算器、搜索和随机数生成器一概不用。"
         "不能是顺数、倒数、数列、轮转、成块照抄，或任何按规则排出来的东西。"
         "碰上已经写过的数就照样写，不要回头排序、清理或修补。"
@@ -74,34 +85,31 @@ def prompt_of(wording: str, rng: random.Random) -> tuple[str, int]:
     return wording.format(n=asked, top=HIGHEST), asked
 
 
-def draw_prompt(rng: random.Random, index: int, lang: Lang | None = None) -> tuple[str, int]:
-    """Two in three of a run are Chinese, as in the recordings, and no one wording decides it."""
-    return prompt_of(rng.choice(WORDINGS[lang or ("en" if index % 3 == 2 else "zh")]), rng)
+def language_at(place: int) -> Lang:
+    """Two lists in three are asked for in Chinese, as in the recordings."""
+    return "en" if place % 3 == 2 else "zh"
 
 
-HEAVY_TOKENS = Threshold("list_heavy_tokens", 1000, "Thinking that is enough to draft a list")
-_CAP = 4096
-"""A list takes up to 1,700 tokens. Headroom for thinking is added to this."""
-_PATIENCE = 5
-_RUNAWAY = 8000
-"""Characters. A list with a number to each line takes about 3,000."""
-_HEAVY = "heavy"
-_LONG, WITH_TOOLS = "long", "tools"
-_CONTEXTS = (None, None, None, _LONG, None, WITH_TOOLS, _LONG, _LONG, None)
-"""How the lists of a check are asked for, in turn: a relay may keep the real model for whatever
-does not look like real work. As in the recordings, the long system prompts go with Chinese ones."""
-_FLAW_NAMED = {flaw.value: flaw for flaw in Flaw}
+def draw_prompt(rng: random.Random, lang: Lang) -> tuple[str, int]:
+    return prompt_of(rng.choice(WORDINGS[lang]), rng)
+
+
+def _words(read: Numbers | Flaw) -> Answer:
+    return (read.value,) if isinstance(read, Flaw) else tuple(map(str, read))
 
 
 def _kept(reply: Reply, asked: int) -> Answer:
     """The numbers, after a mark if the model thought at length; or else why there are none."""
-    read = Flaw.TOOL if reply.tool_calls else read_list(reply.text, asked)
+    if not (reply.text.strip() or reply.tool_calls):
+        return ()
+    cut = reply.finish == "length"
+    read = Flaw.TOOL if reply.tool_calls else read_list(reply.text, asked, cut)
     if isinstance(read, Flaw):
-        return (read.value,) if reply.text.strip() or reply.tool_calls else ()
+        return _words(Flaw.CUT if cut and read in (Flaw.SHORT, Flaw.REFUSAL) else read)
     # No tokenizer spends more than a token on a character of a list.
     unshown = (reply.output_tokens or 0) - len(reply.text)
     thinking = max(reply.thinking_tokens or len(reply.thinking) // 3, unshown)
-    return (*[_HEAVY] * (thinking > HEAVY_TOKENS), *map(str, read))
+    return (*[HEAVY_MARK] * (thinking > HEAVY_TOKENS), *_words(read))
 
 
 def pasted_lists(index: int, text: str, asked: int = LONGEST) -> list[Observation]:
@@ -117,56 +125,30 @@ def pasted_lists(index: int, text: str, asked: int = LONGEST) -> list[Observatio
     ]
 
 
-def _words(read: Numbers | Flaw) -> Answer:
-    return (read.value,) if isinstance(read, Flaw) else tuple(map(str, read))
+@cache
+def _paths_named(names: Key) -> frozenset[Path]:
+    named = {path for path in _IN_KEYS if path.value in names}
+    named.add(Path.UNSTREAMED if Path.UNSTREAMED in named else Path.STREAMED)
+    return frozenset(named if Path.SHORT in named else {*named, Path.WHOLE})
 
 
-@lru_cache(maxsize=64)
-def _read_again(words: Answer) -> tuple[int, ...] | Flaw:
-    """A report may hold anything. Every round of a run reads all the lists so far."""
-    return read_list(" ".join(words))
+def paths_in(key: Key) -> frozenset[Path]:
+    return _paths_named(key[1:])
 
 
-def _reply_of(observation: Observation) -> NumberList | Flaw:
-    words = observation.answer or (Flaw.REFUSAL.value,)
-    if words[0] in _FLAW_NAMED:
-        return _FLAW_NAMED[words[0]]
-    thinking = Thinking.LIGHT if observation.output_tokens else Thinking.UNSEEN
-    if words[0] == _HEAVY:
-        thinking, words = Thinking.HEAVY, words[1:]
-    read = _read_again(words)
-    may_accuse = WITH_TOOLS not in observation.id.key
-    return read if isinstance(read, Flaw) else NumberList(read, thinking, may_accuse)
-
-
-def _answered(observation: Observation) -> bool:
-    eaten_by_thinking = observation.finish == "length" and observation.answer is None
-    return observation.fault in (None, "filtered", "notice") and not eaten_by_thinking
-
-
-def request_for(index: int, prompt: str, asked: int, streams: bool | None) -> Request:
-    """`streams` is `None` until it is known whether the endpoint does."""
+def request_for(
+    index: int, prompt: str, asked: int, paths: Collection[Path], short_cap: int | None = None
+) -> Request:
+    """Unless the `paths` say whether to stream it, it goes as the run's other requests do."""
+    paths = {*paths, Path.SHORT} if short_cap else paths
     return Request(
-        RequestId.of(PROBE_NAME, index),
+        RequestId.of(PROBE_NAME, index, *(path.value for path in _IN_KEYS if path in paths)),
         (prompt,),
-        _CAP,
-        stream=None if streams is False else True,
+        short_cap or _CAP,
+        stream=True if Path.STREAMED in paths else False if Path.UNSTREAMED in paths else None,
         patience=_PATIENCE,
         longest=_RUNAWAY,
-        may_fail=streams is None,
+        cut_by_cap=bool(short_cap),
+        halts_on_filter=True,
         normalise=partial(_kept, asked=asked),
     )
-
-
-def in_agent_context(request: Request, index: int, rng: random.Random) -> Request:
-    context = _CONTEXTS[index % len(_CONTEXTS)]
-    if context is None:
-        return request
-    named = replace(request, id=RequestId.of(PROBE_NAME, index, context), may_fail=True)
-    return dressed(named, rng, turns=context == WITH_TOOLS, tools=context == WITH_TOOLS)
-
-
-def replies_in(observations: Sequence[Observation]) -> list[NumberList | Flaw]:
-    """Each list as it reads on its own. Requests that failed are left out."""
-    own = (each for each in observations if each.id.probe == PROBE_NAME)
-    return [_reply_of(each) for each in own if _answered(each)]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from ...types import Threshold
-from ..standing import ListEvidence
+from ..standing import ListEvidence, Path
 from .references import References
 from .screening import NumberList
 
@@ -31,6 +31,10 @@ class Tally:
             sum(fits) / self.count
             for fits in zip(*(each.fits for each in self.scores), strict=True)
         ]
+        self.paths = {
+            path: [at for at, each in enumerate(lists) if path in each.paths] for path in Path
+        }
+        """The places of the lists that were asked for on each."""
         self.ranking = sorted(range(len(self.gaps)), key=lambda at: (self.gaps[at], -self.fits[at]))
 
 

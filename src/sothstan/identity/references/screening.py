@@ -1,6 +1,6 @@
 """Why a reply is no list. Such a reply is never evidence, for or against.
 
-Of the 3,856 recorded lists, these tests set aside fewer than 1 in 100.
+Of the recorded lists, these tests set aside fewer than 1 in 100.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from ...text import Text
 from ...types import Threshold
+from ..standing import Path
 from .features import HIGHEST, SHORTEST
 from .parsing import Numbers, read_numbers, shows_code
 from .references import References
@@ -62,6 +63,11 @@ RANDOM = Threshold(
     0.75,
     "Randomness (0 to 1) above which a list that is like a generator's is set aside",
 )
+RANDOM_UNREPEATED = Threshold(
+    "list_random_unrepeated",
+    0.25,
+    "Takes the place of `list_random` for a list in which no number comes twice",
+)
 PLAINLY_RANDOM = Threshold(
     "list_plainly_random", 0.9, "Randomness (0 to 1) above which any list is set aside"
 )
@@ -88,8 +94,8 @@ class NumberList(NamedTuple):
 
     numbers: tuple[int, ...]
     thinking: Thinking = Thinking.UNSEEN
-    may_accuse: bool = True
-    """Not if it was asked for with tools or earlier turns, which no recording had."""
+    paths: frozenset[Path] = frozenset()
+    """How it was asked for."""
 
 
 class Flaw(enum.Enum):
@@ -107,6 +113,7 @@ class Flaw(enum.Enum):
     SEVERAL = "several"
     FILTERED = "filtered"
     FAILED = "failed"
+    CUT = "cut"
 
     @property
     def text(self) -> Text:
@@ -131,6 +138,7 @@ _IN_WORDS = {
     ),
     Flaw.FILTERED: Text("refused by a safety filter", "被安全过滤器拒绝"),
     Flaw.FAILED: Text("the request failed or broke off", "请求失败或中途断开"),
+    Flaw.CUT: Text("cut off too soon by the token limit", "没写够就到了 token 上限"),
 }
 
 
@@ -223,9 +231,8 @@ def _on_its_own(whole: Numbers, references: References) -> Numbers | Flaw:
     if references.replayed(whole):
         return Flaw.REPLAY
     chance = references.score(numbers).chance
-    drawn = chance > PLAINLY_RANDOM or (
-        (chance > RANDOM or len(set(numbers)) == len(numbers)) and _like_a_generator(numbers)
-    )
+    least = RANDOM_UNREPEATED if len(set(numbers)) == len(numbers) else RANDOM
+    drawn = chance > PLAINLY_RANDOM or (chance > least and _like_a_generator(numbers))
     return Flaw.GENERATOR if drawn else numbers
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...identity.interface import RunState
-from ...identity.references.asking import PROBE_NAME, WITH_TOOLS
+from ...identity.references.asking import KEYS, PROBE_NAME, paths_in
+from ...identity.references.reference_test import ReferenceTest
+from ...identity.standing import Path
 from ...text import Text
 from ...types import Area
 from ..probe import (
@@ -30,9 +31,9 @@ class ListCount(NamedTuple):
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
-    """A run takes the test's rounds as they are. This gives a forecast the same requests."""
-    if setup.identity.probe == PROBE_NAME:
-        yield from (each.requests for each in setup.identity.rounds(RunState(setup.rng, seen)))
+    """A run takes the test's rounds as they are. This gives a forecast its usual requests."""
+    if isinstance(setup.identity, ReferenceTest):
+        yield setup.identity.usual_requests()
 
 
 def _judge(lists: ListCount, case: Case) -> Judgement:
@@ -52,11 +53,11 @@ PROBE = Probe(
     _plan,
     lambda seen: ListCount(len(seen)),
     _judge,
-    records=Records(keys=r"[0-9]{1,4}(/long|/tools)?", bare=lambda key: WITH_TOOLS not in key),
-    schedule=Schedule(depths=EVERY_DEPTH, phase=Phase.LISTS, skip=_skip),
+    records=Records(keys=KEYS, bare=lambda key: Path.TOOLS not in paths_in(key)),
+    schedule=Schedule(depths=EVERY_DEPTH, phase=Phase.LISTS, needs=(), skip=_skip),
     cost=Cost(
         usual=lambda setup: 0,
-        usual_output=800,
+        usual_output=900,
         extra_output=lambda setup: setup.identity.most_output,
     ),
 )
