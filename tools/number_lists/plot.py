@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from power_plot import text
 
-from .tables import PEER_FIRST, PEER_WRONG, SPLITS, Rate, Results, first_is_right, flagged, rate
+from .tables import PEER_FIRST, PEER_WRONG, Rate, Results, first_is_right, flagged, rate
 
+SPLITS = ("conditions", "language", "recording")
+"""Those on which the peer was measured."""
 _OURS, _PALE, _PEER = "#1558c0", "#7fa6e3", "#c2570c"
 _WIDTH, _LEFT, _TOP, _GAP, _BAR, _ROW = 210, 86, 44, 62, 15, 66
 
