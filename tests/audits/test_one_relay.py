@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from mock_ledgers import GATEWAYS, Terms
 from support import AQUA_BASELINE, BREEZE_BASELINE, KEY, URL, everything_written
 
 import sothstan
 from sothstan.errors import UsageError
-from sothstan.mock import AQUA, BREEZE, Relay
+from sothstan.mock import AQUA, BREEZE, CORAL, Relay
 from sothstan.storage import history
 
 QUICK = "--depth", "quick", "--json"
@@ -172,3 +173,15 @@ def test_a_target_is_priced_by_its_flag_then_its_cell_then_the_audits_price(cli,
     audit = sothstan.audit("t.csv", price="5/6", price_of="a=7/8", max_requests=1)
     assert [row.open().report.evidence.budget.price.input for row in audit.rows] == [7, 3, 5]
     assert "one currency" in cli("audit", "t.csv", "--price=5/6cny", "--max-cost=1").err
+
+
+@pytest.mark.parametrize("factor", [1, 5])
+def test_targets_on_one_key_read_its_log_once_and_get_only_their_own_charges(factor):
+    terms = Terms(model="claude-opus-5-5", rates=(4, 0.2, 5, 20), factor=factor)
+    site = GATEWAYS["new-api"](lambda meter: Relay(CORAL, meter), terms, 0)
+    targets = [sothstan.Target(name, URL, terms.model, "RELAY_KEY") for name in "abc"]
+    probes = "rehearsal,prompt_cache,ledger"
+    audit = sothstan.audit(targets, transport=site, probes=probes, partial="work")
+    found = [{each["kind"] for each in row.report["findings"]} for row in audit.rows]
+    assert ["overcharged" in each for each in found] == [factor > 1] * 3
+    assert site.pages["/api/log/token"] == 1

@@ -34,7 +34,7 @@ class Watched:
         self.relay, self.snapshots = Relay(model), snapshots
 
     def __call__(self, *request):
-        self.snapshots.append(on_disk())
+        self.snapshots += [on_disk()] if request[2] else []  # a GET is free
         return self.relay(*request)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -23,6 +23,7 @@ from ..storage.audit import Audit, Row, SpillFile, check_embedding
 from ..storage.baseline import digest_of
 from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
+from ..wire.ledgers.interface import Page
 from ..wire.urls import Endpoint
 from .assembly import assemble, row_of
 from .resuming import WorkFolder
@@ -32,6 +33,9 @@ CONCURRENCY = 2
 """For each target. An audit gets its speed from checking many at once."""
 _LEAST_COST = 1e-9
 _LEAST_RPM = 0.1
+_MOST_AWAITING_LOG = 25
+"""So many finished jobs on one key are held in memory before its rationed log is read for them."""
+_HOSTS_A_WORKER = 4
 _NOT_IN_STEM = frozenset(
     {
         *(each.name for each in fields(BudgetOptions)),
@@ -102,6 +106,10 @@ def client_of(target: Target, options: Options) -> str | None:
     """The client that the target's `via` cell names, or else `--via`. Any other cell stays text."""
     cells = (cell.casefold() for heading, cell in target.columns if heading.casefold() == "via")
     return next((cell for cell in cells if cell in CLIENTS), options.via)
+
+
+def _key_of(target: Target, options: Options) -> str | None:
+    return key_from_environment(target.key_env) if target.key_env else options.api_key
 
 
 def _credentials(options: Options) -> list[str]:
@@ -213,7 +221,7 @@ class AuditJob:
             shared,
             via=via,
             client=shared.client if shared.via in (None, via) else None,
-            api_key=key_from_environment(target.key_env) if target.key_env else own.api_key,
+            api_key=_key_of(target, own),
             headers=own.headers,
             query=own.query,
             effort=own.effort,
@@ -271,8 +279,14 @@ class AuditJob:
             else sealed
         )
 
-    def _check(self, index: int, folder: WorkFolder | None) -> Sealed:
-        job = self._job(index, self._options)
+    def _account(self, index: int) -> tuple[str, str | None]:
+        """Targets with the same origin and key share one ledger."""
+        target = self._targets[index]
+        return Endpoint.parse(target.base_url).origin, _key_of(
+            target, self._own.get(target, self._options)
+        )
+
+    def _check(self, index: int, job: Check, folder: WorkFolder | None) -> Sealed:
         if folder is None:
             return self._report(job)
         stem = self._stem(index)
@@ -285,12 +299,16 @@ class AuditJob:
         return sealed
 
     def _alternate_hosts(self, indexes: Sequence[int]) -> list[int]:
-        """Take hosts in turn, so that workers seldom wait for one."""
+        """Take a few hosts at a time, in turn: workers seldom wait for a host, and jobs do not wait
+        long in memory for the others on their key."""
         seen: Counter[str] = Counter()
+        ranks: dict[str, int] = {}
         turns = {}
         for index in indexes:
-            seen[self._hosts[index]] += 1
-            turns[index] = seen[self._hosts[index]]
+            host = self._hosts[index]
+            seen[host] += 1
+            rank = ranks.setdefault(host, len(ranks))
+            turns[index] = rank // (_HOSTS_A_WORKER * self._how.max_workers), seen[host]
         return sorted(indexes, key=turns.__getitem__)
 
     def run(self, folder: WorkFolder | None, on_done: Callable[[int], None] | None) -> Audit:
@@ -302,9 +320,24 @@ class AuditJob:
             target = self._targets[index]
             return row_of(index, target.name, dict(target.columns), sealed, spill_file)
 
-        def check(index: int) -> Row:
+        def check(index: int) -> tuple[Row, Check | None]:
+            """Also gives the job, if its result lacks the ledger's log."""
             with gates[self._hosts[index]]:  # waiting here does not count against the deadline
-                return row(index, self._check(index, folder))
+                job = self._job(index, self._options)
+                if sharing[self._account(index)] > 1:
+                    job.ledger.share(at_once=self._at_once[self._hosts[index]] > 1)
+                sealed = self._check(index, job, folder)
+                return row(
+                    index, sealed
+                ), job if job.ledger.awaits_log and not sealed.report.error else None
+
+        def add_log(jobs: Mapping[int, Check]) -> None:
+            """The newest job reads it for all, since the others' deadlines may have passed."""
+            pages: dict[str, Page] = {}
+            for index, job in reversed([*jobs.items()]):
+                rows[index] = row(index, sealed := job.with_log(pages).sealed)
+                if folder:
+                    folder.finish(self._stem(index), sealed)
 
         rows = {
             index: row(index, sealed)
@@ -313,9 +346,16 @@ class AuditJob:
         }
         on_done(len(rows))
         waiting = self._alternate_hosts([index for index in self.indexes if index not in rows])
+        sharing = Counter(map(self._account, waiting))
+        unfinished = sharing.copy()
+        awaiting_log: defaultdict[object, dict[int, Check]] = defaultdict(dict)
         try:
-            for index, done in as_finished(check, waiting, self._how.max_workers):
-                rows[index] = done
+            for index, (done, job) in as_finished(check, waiting, self._how.max_workers):
+                rows[index], account = done, self._account(index)
+                unfinished[account] -= 1
+                awaiting_log[account] |= {index: job} if job else {}
+                if not unfinished[account] or len(awaiting_log[account]) >= _MOST_AWAITING_LOG:
+                    add_log(awaiting_log.pop(account))
                 on_done(len(rows))
         except KeyboardInterrupt:
             self._stopped.set()
