@@ -26,22 +26,25 @@ needs_toml = pytest.mark.skipif(sys.version_info < (3, 11), reason="tomllib")
 
 
 class Seen(list):
-    """Each request's path, headers and model."""
+    """Each paid request's path, headers and model. `keys` covers the free GETs too."""
 
     url = origin = ""
 
     def keys(self):
         names = ("authorization", "x-api-key")
-        return {h[n].removeprefix("Bearer ") for _, h, _ in self for n in names if n in h}
+        return {h[n].removeprefix("Bearer ") for h in self.headers for n in names if n in h}
 
 
 @pytest.fixture
 def relay():
     seen, inner = Seen(), Relay(CORAL)
+    seen.headers = []
 
     def respond(path, headers, body):
         lowered = {name.lower(): value for name, value in headers.items()}
-        seen.append((path, lowered, json.loads(body or "{}").get("model")))
+        seen.headers.append(lowered)
+        if body:
+            seen.append((path, lowered, json.loads(body).get("model")))
         return inner(path, headers, body)
 
     with serve(respond) as seen.url:
