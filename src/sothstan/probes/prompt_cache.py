@@ -2,6 +2,9 @@
 
 An agent sends its whole conversation again with every turn, so this decides most of its bill.
 The evidence is the rehearsal's usage. It has nothing to do with stored replies.
+
+Through the buyer's client every prompt stands alone, and only the client's own prompt can be read
+from the cache. Other buyers send the same text, so a hit is never taken for an invented one.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ from ..catalog.caching import Hits, caching_of
 from ..stats import binomial_tail
 from ..text import Text
 from ..types import Area, Figures, Finding, Observation, RequestId, Threshold
+from ..wire.dialects import is_gpt
 from . import rehearsal
 from .probe import (
     Alarm,
@@ -35,6 +39,9 @@ from .rehearsal import ECHOED, Rehearsal, fresh_start, prompt_tokens
 NAME = "prompt_cache"
 HIT = Threshold(
     "cache_hit", 0.5, "Share of the rehearsal's system prompt that a hit must read from the cache"
+)
+CLIENT_HIT = Threshold(
+    "cache_hit_via", 0.25, "Share of a client's request that a hit must read from the cache"
 )
 MISSES = Threshold("cache_misses", 0.5, "Share of follow-ups that miss the cache in a shortfall")
 FEWEST_FOLLOW_UPS = Threshold(
@@ -77,6 +84,12 @@ def _hits(session: Rehearsal, follow_ups: Sequence[Observation], model: str) -> 
     return sum((each.cache_reads or 0) >= least and _uncached(each) < most for each in follow_ups)
 
 
+def _reads_clients_prompt(reply: Observation) -> bool:
+    """The estimate of what was sent leaves out any padding."""
+    sizes = filter(None, (reply.input_tokens, reply.sent))
+    return (reply.cache_reads or 0) >= CLIENT_HIT * min(sizes)
+
+
 def _hit_rates(hits: int, turns: int, steady: bool) -> tuple[float, float]:
     """What a long session may see. A pool of accounts soon holds the prefix on all of them, so a
     cache that hits at all has no upper bound short of always."""
@@ -113,16 +126,24 @@ def _judge(controls: Controls, case: Case) -> Judgement:
     session, model = case.endpoint.of(Rehearsal), case.run.model
     caching, shape = caching_of(model), case.run.shape
     follow_ups = [each for each in session.follow_ups if each.input_tokens]
-    turns, hits = len(follow_ups), _hits(session, follow_ups, model)
+    turns, via = len(follow_ups), case.run.via
+    hits = sum(map(_reads_clients_prompt, follow_ups)) if via else _hits(session, follow_ups, model)
+    poor = turns - hits >= MISSES * turns
     if turns < FEWEST_FOLLOW_UPS:
         why = Text("too few follow-ups came with token counts", "带 token 数的追问太少")
+        return Judgement(unchecked=why)
+    if via and poor and (is_gpt(model) or (shape and shape.api != "messages")):
+        why = Text(
+            "separate prompts through this client miss even a working cache",
+            "经由这个客户端的单条提问，缓存正常时也不会命中",
+        )
         return Judgement(unchecked=why)
     if caching.needs_marks and not hits and shape and shape.api != "messages":
         why = Text(
             "this model's cache needs --api messages", "这个模型的缓存需要用 --api messages 检测"
         )
         return Judgement(unchecked=why)
-    starts = (session.cold, session.control, *controls.replies)
+    starts = () if via else (session.cold, session.control, *controls.replies)
     invented = sum(_fresh_text_read(each, model) for each in starts)
     least = HIT * prompt_tokens(model)
     rewrites = hits < turns and any((each.cache_writes or 0) >= least for each in follow_ups)
@@ -134,8 +155,15 @@ def _judge(controls: Controls, case: Case) -> Judgement:
         f"{hits} of {turns} follow-ups were read from the prompt cache.",
         f"{turns} 次追问中有 {hits} 次命中提示词缓存。",
     )
-    poor = turns - hits >= MISSES * turns
-    if not reported:
+    if via and not poor:
+        metering = Metering()
+        said = Text(
+            f"{hits} of {turns} requests read the client's own prompt from the cache. Other buyers "
+            "send it too, so a long conversation may still miss.",
+            f"{turns} 次请求中有 {hits} 次从缓存读到了客户端自带的提示词。"
+            "别的用户也在发同样的内容，所以长对话仍可能不命中。",
+        )
+    elif not reported:
         said = Text(
             "The relay reports no prompt cache, so every turn is counted in full.",
             "中转没有上报提示词缓存，每一轮都按全部内容计数。",
@@ -183,7 +211,11 @@ PROBE = Probe(
     _judge,
     records=Records(keys=r"[0-9]", bare=lambda key: False),
     schedule=Schedule(
-        priority=134, phase=Phase.CONFIRM, reads_others=True, skip=rehearsal.PROBE.schedule.skip
+        priority=134,
+        needs=(),
+        phase=Phase.CONFIRM,
+        reads_others=True,
+        skip=rehearsal.PROBE.schedule.skip,
     ),
     cost=Cost(usual=lambda setup: 0),
     alarms=(_MISSES, _INVENTED),
