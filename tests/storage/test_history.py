@@ -1,11 +1,13 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
 
-from support import check
+from support import ROOT, check
 
-from sothstan.mock import AQUA, BREEZE, Relay, serve
-from sothstan.storage import history
+import sothstan
+from sothstan.mock import AQUA, BREEZE, CORAL, Relay, serve
+from sothstan.storage import chain, history
 
 
 def test_a_swap_between_two_checks_shows_as_a_change(cli, registry):
@@ -41,7 +43,7 @@ def test_concurrent_writers_and_a_kill_lose_nothing(cli, registry):
     with serve(Relay(BREEZE)) as url:
         cli("check", url, "--model", "aqua", "-o", "r.json")
     script = (
-        "import sys; from sothstan.storage import history, audit\n"
+        "import sys; from sothstan.storage import chain, history, audit\n"
         "report = audit.load_result('r.json').report\n"
         "for _ in range(int(sys.argv[1])): history.append('h.jsonl', report); print(flush=True)"
     )
@@ -53,3 +55,16 @@ def test_concurrent_writers_and_a_kill_lose_nothing(cli, registry):
     writers = [subprocess.Popen([sys.executable, "-c", script, "6"]) for _ in range(3)]
     assert [writer.wait(120) for writer in writers] == [0, 0, 0]
     assert len(history.read_lines("h.jsonl")) == before + 18
+
+
+def test_a_log_of_format_2_with_a_token_in_its_address_goes_on_and_hides_it(cli):
+    token = "u7Kq2Zp9Lm4Xw8Rt5Bn3"
+    url = f"https://relay.example/{token}/v1"
+    line = json.loads((ROOT / "tests/stored/format2/history.jsonl").read_text().splitlines()[0])
+    line |= {"url": url, "model": "coral"}
+    del line["link"]
+    Path("h.jsonl").write_text(json.dumps(line | {"link": chain.digest(line, "")}) + "\n")
+    sothstan.verify(url, "coral", transport=Relay(CORAL), history="h.jsonl", depth="quick")
+    shown = cli("history", "h.jsonl")
+    assert (len(history.read_lines("h.jsonl")), shown.code) == (2, 0)
+    assert token not in shown.text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ..identity.share import Share
 from ..types import SCHEMA_VERSION, Json
 from ..verdict.history import Entry, History
 from ..verdict.report import Report
+from ..wire.urls import Endpoint
 from . import chain, files
 from .lock import alone
 from .report import broken_chain
@@ -40,10 +42,19 @@ def read_lines(path: files.PathLike) -> list[Json]:
     return lines
 
 
+def _address(line: Json) -> str:
+    """Formats 1 and 2 kept any token that was in the URL's path."""
+    with suppress(UsageError):
+        if (endpoint := Endpoint.parse(line["url"])).path_secrets:
+            return endpoint.shown
+    return str(line["url"])
+
+
 def _entry_from_json(line: Json) -> Entry:
     # Format 1 did not say whether the runner-up fitted. Only a mix was known to name one that did.
     fits = line["label"] == "SUSPICIOUS" and "mixed_routing" in line["alarms"]
     values = {"runner_up_fits": fits, **line, "share": line["share"] and Share(**line["share"])}
+    values["url"] = _address(line)
     return Entry(
         **{field.name: values[field.name] for field in fields(Entry) if field.name in values}
     )
@@ -76,8 +87,8 @@ def history_to_json(history: History, lines: Sequence[Json]) -> Json:
 
 def _lines_of(path: files.PathLike, url: str, model: str) -> list[Json]:
     lines = read_lines(path) if Path(path).exists() else []
-    if lines and (lines[0]["url"], lines[0]["model"]) != (url, model):
-        other = f"{lines[0]['model']} @ {lines[0]['url']}"
+    if lines and (_address(lines[0]), lines[0]["model"]) != (url, model):
+        other = f"{lines[0]['model']} @ {_address(lines[0])}"
         raise UsageError(
             f"{path} is the history of {other}. Use one file for each endpoint and model.",
             f"{path} 记录的是 {other}。每个接口和模型请各用一个文件。",
