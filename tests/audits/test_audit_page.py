@@ -103,6 +103,6 @@ def test_rows_on_references_say_so_and_are_rescored(cli, hosts):
     )
     texts = Page("a.html").texts
     assert (texts["c1"].strip(), "AUTHENTIC" in texts["c2"]) == ("coral MISMATCH like dune", True)
-    assert "rest on references: 2." in Path("a.html").read_text("utf-8")
+    assert Path("a.html").read_text("utf-8").count("What the verdicts rest on") == 1
     assert ("Reference (coral, " in texts["t1"], "t3" in texts) == (True, False)
     assert cli("score", "--report", "a.json", "--json").json == audit.json

@@ -14,6 +14,7 @@ from ..storage.records import now
 from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
 from ..text import Text
+from ..verdict.ranking import Measures
 from .groups import grouped
 
 _Key = Callable[[Row | Earlier], tuple[str, ...]]
@@ -67,6 +68,7 @@ def row_of(
         date=evidence.run.date,
         spilled=spill(spill_file, sealed.document),
         columns=columns,
+        measures=Measures.of(report),
     )
 
 

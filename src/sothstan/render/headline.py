@@ -114,4 +114,5 @@ def in_one_sentence(report: Report) -> Text:
     verdict, why = report.verdict, None
     if verdict and verdict.label is VerdictLabel.INCONCLUSIVE:
         why = account_of(report, verdict).found
-    return join(filter(None, [Text(f"{en}.", f"{zh}。"), why, could_miss(report)]))
+    missed = account_of(report, verdict).could_miss if verdict else None
+    return join(filter(None, [Text(f"{en}.", f"{zh}。"), why, missed]))

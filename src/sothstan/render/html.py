@@ -42,6 +42,10 @@ th{border:0}td.short{overflow-wrap:normal}
 .good{--c:var(--good)}.warn{--c:var(--warn)}.bad{--c:var(--bad)}.none{--c:var(--none)}
 .ours{--c:#1558c0}.claimed{--c:#16713c}.rival{--c:#c2570c}
 td b{color:var(--c)}
+.chips td{border:0;padding-top:0}.chips b{font-weight:500}.chips .bad b{font-weight:700}
+.chips span{display:inline-block;padding:0 .5rem;margin-bottom:.15rem;font-size:.8rem;
+border:1px solid var(--line);border-radius:1rem}.chips .bad{border-color:var(--c)}
+section:has(.ranked)>p{color:var(--ink);font-size:1.05rem}
 h1 small{display:block;font-size:.85rem;letter-spacing:.04em;margin-bottom:.25rem}
 header p:last-child{font-size:.88rem;opacity:.88}
 .line{display:grid;grid-template-columns:6.2rem 6.8rem 1fr;gap:.2rem .7rem;align-items:baseline}
@@ -65,7 +69,11 @@ dl{display:block}dd{margin-bottom:.5rem}.line span{grid-column:1/-1}
 table{font-size:.85rem}th,td{padding:.3rem}
 .wide thead{display:none}.wide tr{display:block;padding:.5rem 0;border-top:1px solid var(--line)}
 .wide td{display:block;border:0;padding:0}.wide tr:first-child{border:0}
-.wide td:before{content:attr(data-name) ": ";color:var(--none)}}
+.wide td:before{content:attr(data-name) ": ";color:var(--none)}
+.ranked tr{display:flex;flex-wrap:wrap;gap:0 .9rem}.ranked td:first-child{min-width:0}
+.ranked td:nth-child(-n+3){font-weight:600;font-size:1rem}.ranked td:nth-child(3){flex:1 0 45%}
+.ranked td:nth-child(-n+3):before,.chips td:empty{display:none}
+.ranked .chips{border:0;padding-top:0}.ranked .chips td{font-weight:400}}
 """
 _NARROW_COLUMNS = 4
 _SHORT_CELL = 20
@@ -82,8 +90,17 @@ def _table(table: Table, lang: Lang) -> str:
         return f'<td data-name="{name}"{short}>{shown}</td>'
 
     head = "".join(f"<th>{name}</th>" for name in names)
-    rows = "".join(f"<tr>{''.join(map(cell, names, row))}</tr>\n" for row in table.rows)
-    wide = ' class="wide"' if len(names) > _NARROW_COLUMNS else ""
+    listed = [f"<tr>{''.join(map(cell, names, row))}</tr>\n" for row in table.rows]
+    for at, lines in enumerate(table.statuses):
+        chips = " ".join(
+            f'<span class="{line.tone}">{say(AREAS[line.area], lang)} '
+            f"{element('b', line.state, lang)}</span>"
+            for line in lines
+        )
+        listed[at] += f'<tr class="chips"><td></td><td colspan="{len(names) - 1}">{chips}</td></tr>'
+    rows = "".join(listed)
+    kind = "wide ranked" if table.statuses else "wide"
+    wide = f' class="{kind}"' if len(names) > _NARROW_COLUMNS else ""
     return f"<table{wide}><thead><tr>{head}</tr></thead><tbody>\n{rows}</tbody></table>"
 
 

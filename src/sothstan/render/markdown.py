@@ -6,8 +6,8 @@ import html
 import re
 from collections.abc import Sequence
 
-from ..text import Lang
-from .page import AREAS, Facts, Letter, Page, Section, Steps, Summary, Table, Words, say
+from ..text import Lang, Text
+from .page import AREAS, Facts, Letter, Page, Section, Steps, Summary, Table, Words, in_words, say
 
 # Markup, and the starts of what GitHub links or typesets unasked. An underscore inside a word
 # is no markup.
@@ -37,7 +37,11 @@ def _body(section: Section, lang: Lang) -> str:
         lines = ["\n>\n".join(f"> {text(each)}" for each in section.paragraphs)]
     elif isinstance(section, Table):
         lines = [text(section.caption), ""] if section.caption else []
-        lines += [row(section.header), "|" + "---|" * len(section.header), *map(row, section.rows)]
+        header, rows = section.header, section.rows
+        if section.statuses:
+            header = [*header, Text("Lines", "各项")]
+            rows = [[*r, in_words(own)] for r, own in zip(rows, section.statuses, strict=True)]
+        lines += [row(header), "|" + "---|" * len(header), *map(row, rows)]
     return "\n".join(lines)
 
 

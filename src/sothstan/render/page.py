@@ -117,6 +117,21 @@ class Table:
     caption: Words = ""
     folded: bool = False
     """Whether HTML keeps it closed until it is asked for."""
+    statuses: Sequence[Sequence[Line]] = ()
+    """For each row, if given, the lines of a result. They are shown under it."""
+
+
+def in_words(lines: Sequence[Line]) -> Text:
+    """Each line's status, in as few words as say it."""
+    parts = []
+    for status in (Status.FAILED, Status.UNSETTLED, Status.NOT_CHECKED):
+        en, zh = join((AREAS[each.area] for each in lines if each.status is status), ", ", "、")
+        name = STATUSES[status]
+        parts += [Text(f"{name.en}: {en}", f"{name.zh}：{zh}")] if en else []
+    if any(each.status is Status.PASSED for each in lines):
+        passed = Text("the other lines passed", "其余各项通过")
+        parts.append(passed if parts else Text("every line passed", "各项全部通过"))
+    return join(parts, "; ", "；")
 
 
 @dataclass(frozen=True)

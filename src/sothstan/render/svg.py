@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from itertools import pairwise
+from typing import NamedTuple
 
 
 def _figure(height: int, parts: Sequence[str]) -> str:
@@ -88,3 +89,38 @@ def timeline(tones: Sequence[str], changes: Sequence[int], first: str, last: str
     ]
     marks = [_line(at * step, 0, at * step, 54, "change") for at in changes]
     return _figure(74, [*bars, *marks, _label(0, 70, first, "start"), _label(100, 70, last, "end")])
+
+
+class Point(NamedTuple):
+    name: str
+    x: float
+    y: float
+    style: str
+
+
+def scatter(points: Sequence[Point], show_y: Callable[[float], str]) -> str:
+    """Both axes start at 0. A name that would cover another moves down."""
+    right, top = (1.1 * max(values) or 1 for values in zip(*(p[1:3] for p in points), strict=True))
+
+    def x(value: float) -> float:
+        return 16 + 82 * value / right
+
+    def y(value: float) -> float:
+        return 190 - 180 * value / top
+
+    parts = [
+        _line(16, y(value), 100, y(value)) + _label(14, y(value) + 4, show_y(value), "end")
+        for value in (0, top / 2.2, top / 1.1)
+    ]
+    parts += [_label(x(value), 208, f"{value:.0f}") for value in (0, right / 2.2, right / 1.1)]
+    taken: list[tuple[float, float]] = []
+    for name, across, up, style in sorted(points, key=lambda point: -point.y):
+        at, height = x(across), y(up) + 4
+        beside, anchor = (at - 2.5, "end") if at > 75 else (at + 2.5, "start")
+        middle = beside + (10 if anchor == "start" else -10)
+        while any(abs(middle - a) < 20 and abs(height - b) < 14 for a, b in taken):
+            height += 7
+        taken.append((middle, height))
+        dot = f'<circle class="{style}" cx="{at:.1f}%" cy="{y(up):.0f}" r="6"/>'
+        parts.append(dot + _label(beside, height, name[:24], anchor))
+    return _figure(round(max(214, *(height + 4 for _, height in taken))), parts)

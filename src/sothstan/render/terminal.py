@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..text import Lang, Text, width, wrap
-from .page import AREAS, TONES, Facts, Page, Section, Steps, Summary, Table, say
+from .page import AREAS, TONES, Facts, Page, Section, Steps, Summary, Table, in_words, say
 
 _CODES = {"good": "1;32", "warn": "1;33", "bad": "1;31", "ours": "1;34", "none": "1", "faint": "2"}
 _ONE_SCREEN = 80, 30
@@ -37,8 +37,10 @@ def aligned(
     screen: Screen = _PLAIN,
     tones: Sequence[Sequence[str | None]] = (),
     gap: int = 2,
+    under: Sequence[str] = (),
 ) -> list[str]:
-    """Columns side by side, with the last one wrapped. `tones` colour the others' cells."""
+    """Columns side by side, with the last one wrapped. `tones` colour the others' cells, and
+    each row may have a remark `under` it."""
     widths = [max(map(width, column)) + gap for column in zip(*rows, strict=True)][:-1]
     indent, room = sum(widths), screen.columns or float("inf")
     stacked = indent + min(_LEAST_ROOM, max((width(r[-1]) for r in rows), default=0)) > room
@@ -55,6 +57,8 @@ def aligned(
         else:
             first, *others = screen.lines(last, indent=indent)
             lines += [start + first[indent:], *others]
+        if under and under[at]:
+            lines += screen.lines(under[at], indent=widths[0])
     return [line.rstrip() for line in lines]
 
 
@@ -69,9 +73,10 @@ def _body(section: Section, lang: Lang, screen: Screen) -> list[str]:
         rows = [[say(cell, lang) for cell in item] for item in section.items]
         return aligned(rows, screen, [["faint"]] * len(rows))
     if isinstance(section, Table):
-        return aligned(
-            [[say(c, lang) for c in row] for row in (section.header, *section.rows)], screen
-        )
+        rows = [[say(cell, lang) for cell in row] for row in (section.header, *section.rows)]
+        caption = screen.lines(say(section.caption, lang)) if section.caption else []
+        under = ["", *(say(in_words(each), lang) for each in section.statuses)]
+        return [*caption, *aligned(rows, screen, under=under if section.statuses else ())]
     return []
 
 

@@ -17,6 +17,7 @@ from ..errors import COULD_NOT_TEST, FileError, UsageError
 from ..identity.baselines.thresholds import ALPHA
 from ..text import Text
 from ..types import SCHEMA_VERSION, Baseline, Json
+from ..verdict.ranking import Measures
 from . import files, stream
 from .baseline import to_json as baseline_to_json
 from .records import text_from_json, text_to_json
@@ -103,6 +104,8 @@ class Row:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The other columns of the targets file."""
     previous: Earlier | None = None
+    measures: Measures | None = None
+    """Audits of formats 1 and 2 have none, and a ranking then takes them from the report."""
     other_results: Sequence[Row] = ()
     """Those of the same target that `merge` folded in beside this one, oldest first."""
 
@@ -181,6 +184,8 @@ def _row_to_json(row: Row, compared: bool) -> Json:
     record |= {"reason": text_to_json(row.reason), "date": row.date, "columns": dict(row.columns)}
     if compared:
         record["change"] = row.change
+    if row.measures:
+        record["measures"] = row.measures._asdict()
     if row.other_results:
         record["other_results"] = [_row_to_json(each, False) for each in row.other_results]
     if row.previous:
@@ -243,6 +248,7 @@ def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> A
             spilled=report.spilled,
             columns=record.get("columns", {}),
             previous=Earlier(**record["previous"]) if "previous" in record else None,
+            measures=Measures(**record["measures"]) if "measures" in record else None,
             other_results=[
                 row(each, next(later, report)) for each in record.get("other_results", ())
             ],

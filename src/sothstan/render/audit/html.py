@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from ...storage.audit import Audit, Row
 from ...text import Lang, Text
+from ...verdict.ranking import Tier
 from .. import html
 from ..check import CANNOT_SHOW
-from ..headline import caveats, headline
-from ..page import TONES, VERDICTS, Facts, Section, Summary, Words, say
+from ..headline import agent_caveat, basis_of, could_miss, headline
+from ..page import TONES, VERDICTS, Facts, Section, Steps, Summary, Words, say
 from ..summary import summary
 from . import page, target
 from .grid import Grid, Relay, arrange
+from .ranking import ranking_sections
 
 _STYLE = """
 *{-webkit-print-color-adjust:exact;print-color-adjust:exact}
@@ -94,19 +96,17 @@ def _tone(label: str) -> str:
     return "error" if label == "ERROR" else TONES[label]
 
 
-def _of_references(count: int) -> Text:
-    return Text(
-        f"Verdicts that rest on references: {count}. Those were recorded apart from this audit, "
-        "and their error rate is measured, not proved. Each result says whose they are.",
-        f"有 {count} 项结论依据的是参考数据。这些数据并非本次审计所录，"
-        "其误报率是实测值，没有数学证明；来源见各项详情。",
-    )
+def _tone_of(row: Row) -> str:
+    """A pass with a failed line must not look like the healthy ones."""
+    flawed = row.measures and Tier.of(row.label, row.measures) is Tier.PASS
+    return "warn" if flawed else _tone(row.label)
 
 
 class _Result(NamedTuple):
     gist: Text
     section: str
-    on_references: bool
+    limits: Sequence[Text]
+    """What holds for many targets, and so is said once."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class _Writer:
         )
         return f'{self.tag("span", name)}<div class="bar">{parts}</div>'
 
-    def plot(self, on_references: int) -> str:
+    def plot(self) -> str:
         rows, models = self.audit.rows, self.grid.models
         shown = [each for each in models.items() if 1 < len(each[1]) < len(rows)][:_MOST_BARS]
         bars = self._bar(Text("All", "全部"), rows) + "".join(self._bar(*each) for each in shown)
@@ -138,13 +138,12 @@ class _Writer:
             f'<span class="key"><i class="{_tone(label)}"></i>{self.text(said)}</span> '
             for label, said in tally
         )
-        limit = self.tag("p", _of_references(on_references)) if on_references else ""
         moved = page.moved(self.audit, self.grid)
         since = f'<p><a href="#since">{self.text(moved)}</a></p>' if moved else ""
         return (
             f'<section>{self.tag("h2", Text("Verdicts", "结论汇总"))}<figure style="margin:0">'
             f'<div class="plot">{bars}</div><p>{keys}</p></figure>{since}'
-            f"{self.tag('p', page.false_flags(self.audit))}{limit}</section>\n"
+            f"{self.tag('p', page.false_flags(self.audit))}</section>\n"
         )
 
     def changes(self) -> str:
@@ -178,7 +177,7 @@ class _Writer:
         moved = _MOVES.get(row.change) if self.audit.previous else None
         own = {name: cell for name, cell in row.columns.items() if name not in shared}
         return (
-            f'<a class="cell {_tone(row.label)}" id="c{row.index + 1}" href="#t{row.index + 1}">'
+            f'<a class="cell {_tone_of(row)}" id="c{row.index + 1}" href="#t{row.index + 1}">'
             f"{self.tag('em', row.model)}{self.tag('b', VERDICTS[row.label])}{self.text(gist)}"
             + (f'<small class="moved">{self.text(moved)}</small>' if moved else "")
             + f"{self._columns(own)}</a>"
@@ -215,18 +214,18 @@ class _Writer:
         """Its cell's few words too, so that each report is read from disk once."""
         report = row.open().report
         back = f'<a href="#c{row.index + 1}">{self.text(Text("↑ Grid", "↑ 返回总表"))}</a>'
-        limits = [report.error.text] if report.error else caveats(report)
+        limits = [report.error.text] if report.error else filter(None, [could_miss(report)])
         found = "" if report.error else self.text(headline(report))
         section = (
-            f'<section class="result {_tone(row.label)}" id="t{row.index + 1}">'
+            f'<section class="result {_tone_of(row)}" id="t{row.index + 1}">'
             f"<h2>{back}{self.text(row.name)} · {self.text(row.model)}</h2>"
             f"<h3>{self.tag('b', VERDICTS[row.label])} {found}</h3>"
             + "".join(self.tag("p", each) for each in limits)
             + html.write_body(Summary(summary(report)[-1 if report.error else 0 :]), self.lang)
             + f"{html.write_body(target.particulars(row, report), self.lang)}</section>\n"
         )
-        on_references = bool(report.verdict and report.verdict.deciding_lists)
-        return _Result(target.gist(row, report), section, on_references)
+        shared = [each for each in (basis_of(report), agent_caveat(report)) if each]
+        return _Result(target.gist(row, report), section, shared)
 
 
 def audit_html(audit: Audit, notes: Sequence[Text], lang: Lang) -> str:
@@ -234,11 +233,16 @@ def audit_html(audit: Audit, notes: Sequence[Text], lang: Lang) -> str:
     write = _Writer(audit, grid, lang)
     results = {row.index: write.result(row) for row in grid.rows}
     record = Facts([*page.record(audit, notes), (Text("To verify", "如何核验"), _HOW_TO_VERIFY)])
-    others: list[Section] = [*page.groups(audit.rows), CANNOT_SHOW, record]
+    limits = dict.fromkeys(text for each in results.values() for text in each.limits)
+    rests_on = (
+        [Steps(list(limits), Text("What the verdicts rest on", "结论的依据"))] if limits else []
+    )
+    others: list[Section] = [*page.groups(audit.rows), *rests_on, CANNOT_SHOW, record]
     title = page.title(grid)
     parts = [
         f"<header>{write.tag('h1', title)}{write.tag('p', page.subject(audit, grid))}</header>\n",
-        write.plot(sum(each.on_references for each in results.values())),
+        *(html.write_section(each, lang) for each in ranking_sections(audit.rows)),
+        write.plot(),
         write.table({index: each.gist for index, each in results.items()}),
         write.changes(),
         *(html.write_section(each, lang) for each in others),

@@ -10,6 +10,7 @@ from ...text import Text, join
 from ..check import CANNOT_SHOW, CHAIN, COST, NOTE
 from ..page import VERDICTS, Facts, Page, Section, Table, Words, when
 from .grid import Grid, arrange, badness
+from .ranking import ranking_sections
 
 RELAY, MODEL = Text("Relay", "中转"), Text("Model", "模型")
 CHANGES = {
@@ -198,7 +199,7 @@ def audit_page(audit: Audit, notes: Sequence[Text] = (), wide: bool = False) -> 
         for row in sorted(grid.rows, key=badness)
     ]
     start = len({row.name for row in audit.rows}) == 1  # the title names the only one
-    table = Table(header[start:], [row[start:] for row in rows])
+    table = Table(header[start:], [row[start:] for row in rows], Text("Findings", "各项发现"))
     heads = Facts(
         [(called(row), f"{row.url} {row.chain_head}") for row in audit.rows],
         Text("Each target's address and chain head", "各目标的地址和哈希链头"),
@@ -207,7 +208,13 @@ def audit_page(audit: Audit, notes: Sequence[Text] = (), wide: bool = False) -> 
         next(iter(found), "INCONCLUSIVE"),
         title(grid),
         subject(audit, grid),
-        [*(_grid(grid) if wide else ()), table, *_changes(audit, grid), *groups(audit.rows)],
+        [
+            *ranking_sections(audit.rows),
+            *(_grid(grid) if wide else ()),
+            table,
+            *_changes(audit, grid),
+            *groups(audit.rows),
+        ],
         [heads, CANNOT_SHOW],
         [Facts([(Text("False flags", "误报"), false_flags(audit)), *record(audit, notes)])],
         caveats=[join((counted(*each) for each in found.items()), ", ", "，")],

@@ -7,6 +7,7 @@ from ...storage.audit import Row
 from ...text import Text, join
 from ...types import Area
 from ...verdict import Verdict
+from ...verdict.lines import Status
 from ...verdict.report import Report
 from ..account import account_of, percent_up
 from ..check import CHAIN, NOTE
@@ -15,8 +16,10 @@ from ..page import VERDICTS, Facts, Words, when
 _NOTHING = Text("", "")
 _AMISS = {
     Area.BILL: Text("billed extra", "多计费"),
+    Area.CACHE: Text("cache fails", "缓存有问题"),
     Area.TAMPERING: Text("tampers", "有篡改"),
-    Area.SERVICE: Text("service alarm", "服务异常"),
+    Area.FEATURES: Text("features lost", "功能缺失"),
+    Area.SERVICE: Text("often fails", "经常失败"),
 }
 _CAUSES = {
     "auth": Text("key refused", "密钥被拒"),
@@ -49,7 +52,7 @@ def gist(row: Row, report: Report) -> Text:
     verdict = report.verdict
     if verdict is None:
         return _CAUSES.get(report.error.kind if report.error else "", _NOTHING)
-    areas = {each.area for each in verdict.alarms}
+    areas = {name for name, line in report.lines.items() if line.status is Status.FAILED}
     found = [_identity(report, verdict), *(said for at, said in _AMISS.items() if at in areas)]
     if any(found):
         return join(filter(None, found), ", ", "，")
