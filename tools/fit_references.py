@@ -2,9 +2,8 @@
 
 pip install -e . numpy
 python tools/fit_references.py RECORDINGS... --out references.json
-python tools/fit_references.py number-lists.json.gz --built-in number-lists.LICENSE
 
-The same recordings give the same file, in any order.
+The same recordings give the same file, in any order. `renew_references.py` fits the built-in one.
 """
 
 from __future__ import annotations
@@ -27,7 +26,6 @@ from sothstan.text import printable
 
 CATALOG = Path(__file__).parent.parent / "src/sothstan/catalog"
 PINNED = CATALOG.parents[2] / "tests/identity/references/pinned_scores.json"
-CREDIT = "the Dubias project (github.com/Ikaleio/dubias), which builds on ModelTrace (xqy2006)"
 
 
 def _lines(value: object, depth: int = 2) -> str:
@@ -58,6 +56,12 @@ def pinned_scores(references: References) -> dict[str, list[float]]:
     }
 
 
+def save_built_in(document: dict[str, object]) -> References:
+    references = save(document, CATALOG / "references.json")
+    files.write_text(PINNED, _lines(pinned_scores(references)) + "\n")
+    return references
+
+
 def _check_target(path: Path) -> None:
     """Recordings were paid for, and are never written over."""
     files.check_writable(path)
@@ -70,25 +74,16 @@ def main(argv: Sequence[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("recordings", nargs="+", type=Path, help=".json or .json.gz")
-    target = parser.add_mutually_exclusive_group(required=True)
-    target.add_argument("--out", type=Path, help="the file to write")
-    target.add_argument(
-        "--built-in", type=Path, metavar="LICENCE", help="write the package's own, with this notice"
-    )
+    parser.add_argument("--out", required=True, type=Path, help="the file to write")
     parser.add_argument("--source", help="who made the recordings (default: the files' names)")
     args = parser.parse_args(argv)
-    out = args.out or CATALOG / "references.json"
     named = printable(", ".join(sorted(path.name for path in args.recordings)), 500)
     try:
-        _check_target(out)
-        licence = files.read_text(args.built_in, 100_000) if args.built_in else ""
-        source = args.source or (CREDIT if args.built_in else named)
-        references = save(fit(read_recordings(args.recordings), source, licence), out)
+        _check_target(args.out)
+        references = save(fit(read_recordings(args.recordings), args.source or named), args.out)
     except (DataError, SothstanError) as error:
         sys.exit(printable(str(error)))
-    if args.built_in:
-        files.write_text(PINNED, _lines(pinned_scores(references)) + "\n")
-    print(f"{out}: {len(references.models)} models, digest {references.digest[:12]}")
+    print(f"{args.out}: {len(references.models)} models, digest {references.digest[:12]}")
     for model in references.models:
         if model.twins:
             print(printable(f"{model.name} cannot be told from {', '.join(model.twins)}"))

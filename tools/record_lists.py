@@ -1,7 +1,7 @@
 """Record number lists from an endpoint that you trust, for `fit_references.py`.
 
 python tools/record_lists.py URL --model MODEL --api-key-env KEY --out MODEL.json
-python tools/fit_references.py number-lists.json.gz MODEL.json --out references.json
+python tools/fit_references.py number-lists.json MODEL.json --out references.json
 sothstan check RELAY --model MODEL --references references.json
 
 The file is saved after every list. Run the same command again to finish a recording that stopped,

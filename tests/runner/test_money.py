@@ -62,7 +62,7 @@ def test_too_small_a_budget_is_said_before_and_after(cli):
     with serve(Relay(CORAL)) as url:
         command = "check", url, "--model", "coral", "--price", "5/25", "--max-cost"
         assert "no verdict" not in cli(*command, "1", "--dry-run").out
-        result = cli(*command, "0.15")
+        result = cli(*command, "0.05")
     assert (result.code, "no verdict" in result.err, "higher limit" in result.out) == (
         3,
         True,

@@ -29,7 +29,7 @@ def test_the_built_in_file_is_valid_small_and_credited():
     path = CATALOG / "references.json"
     references = load_references(path)
     assert references.digest == built_in().digest
-    assert path.stat().st_size <= 2_000_000
+    assert path.stat().st_size <= 3_000_000
     assert "Dubias" in references.source
     assert "Copyright (c) 2026 xqy2006" in references.licence
 

@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -233,6 +234,7 @@ def read_lists(text: str) -> list[Numbers] | None:
     return [_values(_without_stray_ends(each)) for each in replies] if replies else None
 
 
+@lru_cache(maxsize=64)
 def read_numbers(text: str) -> Numbers:
     """The list in one reply. If sentences part several, it is the longest."""
     tokens = _list_tokens(text)

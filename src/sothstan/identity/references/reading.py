@@ -33,7 +33,7 @@ def paths_of(observation: Observation) -> frozenset[Path]:
     return paths - {Path.UNSTREAMED} | {Path.STREAMED} if streamed_anyway else paths
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _read_again(words: Answer) -> Numbers | Flaw:
     """A report may hold anything. Every round of a run reads all the lists so far."""
     return in_range(tuple(int(word[:9]) for word in words if word.isascii() and word.isdigit()))

@@ -1,6 +1,6 @@
 """References: what was fitted from trusted recordings of models' number lists.
 
-`tools/fit_references.py` writes the built-in file, and `tools/gen_demo_references.py` the mock's.
+`tools/renew_references.py` writes the built-in file, and `tools/gen_demo_references.py` the mock's.
 Each holds its source's credit and licence, and meets `schemas/references.json`.
 """
 

@@ -95,7 +95,7 @@ class Scores(NamedTuple):
     """1 for numbers that are truly random, and 0 for a model's first instinct."""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def score(scorer: Scorer, numbers: tuple[int, ...]) -> Scores:
     *signals, chance = scorer.apply(features(numbers))
     contrasts = [sum(map(mul, pattern.contrast, signals)) for pattern in scorer.patterns]

@@ -166,7 +166,7 @@ def read_list(text: str, asked: int = LONGEST, cut: bool = False) -> Numbers | F
     )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _passages(numbers: Numbers) -> frozenset[Numbers]:
     return frozenset(zip(*(numbers[shift:] for shift in range(_PASSAGE)), strict=False))
 
@@ -218,7 +218,7 @@ def _before_its_loop(numbers: Numbers) -> Numbers:
     return numbers[: next(loops, len(numbers))]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _on_its_own(whole: Numbers, references: References) -> Numbers | Flaw:
     numbers = _before_its_loop(whole)
     if len(numbers) < SHORTEST or len(_passages(numbers)) < DISTINCT * len(numbers):
