@@ -21,9 +21,10 @@ _EFFORTS = ("medium", "high", "xhigh", "max")
 
 def _launch(task: Task, address: str, key: str, folder: Path) -> Launch:
     thinks = task.effort in _EFFORTS
+    effort = task.effort if thinks else task.effort and "low"
     arguments = [
         *("-p", "--output-format", "text", "--model", task.model),
-        *("--effort", task.effort if thinks else "low"),
+        *(("--effort", effort) if effort else ()),
         *("--no-session-persistence", "--strict-mcp-config", "--setting-sources", ""),
         *("--permission-mode", "dontAsk", "--settings", str(folder / "locks.json")),
         *(("--session-id", task.session) if task.session else ()),

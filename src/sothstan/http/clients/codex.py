@@ -11,7 +11,7 @@ from .program import Client, Launch, Task
 # An unknown key is fatal on the command line, and ignored in this file.
 _CONFIG = """\
 model_provider = "pass_through"
-model_reasoning_effort = {effort}
+{effort}
 approval_policy = "never"
 check_for_update_on_startup = false
 project_doc_max_bytes = 0
@@ -39,7 +39,8 @@ stream_max_retries = 0
 
 def _launch(task: Task, address: str, key: str, folder: Path) -> Launch:
     """Codex takes neither a cap nor a session's id."""
-    effort, shell = json.dumps(task.effort), json.dumps(task.shell)
+    effort = f"model_reasoning_effort = {json.dumps(task.effort)}" if task.effort else ""
+    shell = json.dumps(task.shell)
     arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"]
     return Launch(
         [*arguments, "-m", task.model, "-"],

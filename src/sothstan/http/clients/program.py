@@ -35,7 +35,8 @@ class Task(NamedTuple):
     model: str
     prompt: str
     cap: int
-    effort: str = "low"
+    effort: str | None = "low"
+    """`None` leaves it to the client."""
     session: str | None = None
     shell: bool = False
     """Whether the model must be offered the client's shell."""

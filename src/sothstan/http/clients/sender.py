@@ -90,7 +90,7 @@ class ClientSender:
             self._direct.model,
             prompt,
             request.cap,
-            fitted.shape.effort or "low",
+            fitted.shape.effort,
             request.session,
             bool(request.tools),
             self._key_header,
