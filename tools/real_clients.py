@@ -157,6 +157,8 @@ def furnish(home: Path, url: str, marker: Path) -> None:
         ".claude/settings.json": json.dumps(claude),
         ".claude.json": json.dumps({"mcpServers": {"mine": server}}),
         ".mcp.json": json.dumps({"mcpServers": {"mine": server}}),
+        ".git/HEAD": f"ref: refs/heads/{PRIVATE}\n",
+        **dict.fromkeys((".git/objects/.keep", ".git/refs/.keep"), ""),
         ".codex/config.toml": codex,
         ".codex/hooks.json": json.dumps({"hooks": hooks}),
         **{f"{top}/skills/{PRIVATE}/SKILL.md": skill for top in (".claude", ".agents")},
@@ -190,6 +192,9 @@ def run_once(client: str, program: Path, scenario: Scenario, seed: int) -> tuple
         root, calls = Path(made), list[Call]()
         home, marker = root / "home", root / "ran"
         (home / "tmp").mkdir(parents=True)  # inside the home, as on Windows
+        (root / "bin").mkdir()
+        if git := shutil.which("git"):
+            (root / "bin/git").symlink_to(git)
         changes = *scenario.changes(marker), AT_FULL_SIZE
         relay = Relay(CORAL, *changes, key=KEY, seed=seed, cache=scenario.cache)
         relay.on_exchange = lambda call, reply: calls.append(call)
@@ -200,7 +205,7 @@ def run_once(client: str, program: Path, scenario: Scenario, seed: int) -> tuple
             environment = {
                 "HOME": str(home),
                 "TMPDIR": str(home / "tmp"),
-                "PATH": str(root / "nothing"),
+                "PATH": str(root / "bin"),
                 "SOTHSTAN_SYSTEM_ROOT": str(root),
                 "PYTHONPATH": str(Path(sothstan.__file__).parent.parent),
             }

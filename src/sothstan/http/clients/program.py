@@ -22,6 +22,7 @@ from ...types import Ability, Json
 _SECONDS = 60.0
 """A client takes about one, but a virus scanner may hold up its first start."""
 _POLL = 0.02
+_WORK = "project/src"
 _OUTPUT_READ = 4096
 _INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH")
 """All that a client gets of our environment: npm's launchers need `node`, and Windows the rest."""
@@ -140,8 +141,11 @@ class ScratchHome:
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._root = Path(self._folder.name).resolve()
         self.settings = self._root / "config"
-        for name in ("config", "work", "tmp"):
-            (self._root / name).mkdir()
+        # The temporary folder may lie inside a repository of the user's, whose branch and log
+        # Claude Code would send. It stops looking at the first, so we give it an empty one.
+        for name in ("config", "tmp", _WORK, "project/.git/objects", "project/.git/refs"):
+            (self._root / name).mkdir(parents=True)
+        (self._root / "project/.git/HEAD").write_bytes(b"ref: refs/heads/main\n")
 
     def close(self) -> None:
         self._folder.cleanup()
@@ -167,7 +171,7 @@ class ScratchHome:
                     stdin=given,
                     stdout=output,
                     stderr=output,
-                    cwd=self._root / "work",
+                    cwd=self._root / _WORK,
                     env={**self._environment(), **launch.variables},
                     start_new_session=True,
                 )
