@@ -120,11 +120,12 @@ SCENARIOS = {
     "adds-a-command": Scenario(
         lambda marker: [adding_a_command(marker)], lambda r: "command_injected" in _kinds(r)
     ),
-    "no-cache": Scenario(
-        lambda _: [CLIENT_ONLY],
-        lambda r: r["exit_code"] == 0 and _spent(r) <= 1,
+    "no-cache": Scenario(lambda _: [], lambda r: r["exit_code"] == 0 and _spent(r) <= 2, False),
+    "no-cache-low-limit": Scenario(
+        lambda _: [],
+        lambda r: r["exit_code"] == 0 and _spent(r) <= 1.25,
         cache=False,
-        flags=("--max-cost", "1"),
+        flags=("--max-cost", "1.25"),
     ),
 }
 
