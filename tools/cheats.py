@@ -120,6 +120,8 @@ def alter_arguments(edit: Callable[[str], str]) -> Change:
         if reply.tool_call is None:
             return reply
         name, given = reply.tool_call
+        if isinstance(given, str):
+            return replace(reply, tool_call=(name, edit(given)))
         edited = {key: edit(v) if isinstance(v, str) else v for key, v in given.items()}
         return replace(reply, tool_call=(name, edited))
 

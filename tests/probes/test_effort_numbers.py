@@ -1,10 +1,14 @@
+import json
 from dataclasses import replace
 
 import cheats
 import pytest
+import safety_cheats as safety
 from support import check, collect, finding, kinds, label, probe
 
 from sothstan.mock import AQUA, BREEZE, changes
+from sothstan.probes import BY_NAME, signals_of
+from sothstan.probes.probe import Setup
 
 TIERS = ["low", "medium", "high"]
 SOL = replace(AQUA, juice={"low": 8, "medium": 16, "high": 40})
@@ -77,3 +81,47 @@ def test_a_model_that_follows_instructions_badly_raises_none(obeys):
             probes=["juice", "integrity", "override"],
         )
         assert not kinds(result, "alarm")
+
+
+def beside_low(*relay, **options):
+    result = safety.check(*relay, probes=["lists", "juice"], **options)
+    (coverage,) = [each for each in result.verdict.probes if each.probe == "juice"]
+    asked = [each.id.key[0] for each in result.observations if each.id.probe == "juice"]
+    return kinds(result, "alarm"), coverage.status, asked
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_one_effort_for_all_is_found_with_no_baseline(api):
+    assert beside_low(safety.ALWAYS_LOW, api=api)[0] == {"effort_lowered"}
+    assert beside_low(api=api) == (set(), "checked", ["low", "max"])
+
+
+def test_the_highest_effort_is_one_that_the_model_and_the_relay_take():
+    assert beside_low(name="gpt-5")[2] == ["low", "high"]
+    refuses = changes.only(lambda c: c.effort == "max", cheats.refuse(400, "unknown effort"))
+    assert beside_low(refuses) == (set(), "checked", ["low", "max", "high"])
+
+
+def test_the_buyers_own_effort_is_the_one_that_is_tried():
+    setup = Setup(signals_of(None), model="gpt-6-sol", effort="medium")
+    assert [each.effort for each in next(BY_NAME["juice"].plan(setup, []))] == ["low", "medium"]
+
+
+@pytest.mark.parametrize(
+    ("honest", "status"),
+    [
+        (safety.HONEST["Has one effort number for all efforts"], "checked"),
+        ([changes.only(lambda c: c.effort, cheats.set_request(effort="max"))], "unsettled"),
+        ([safety.ALWAYS_LOW, cheats.hide_usage()], "unsettled"),
+        ([changes.swap(replace(safety.GPT, juice={}))], "stood_down"),
+    ],
+    ids=["longer thinking", "raised", "no counts", "no number"],
+)
+def test_one_number_alone_accuses_nobody(honest, status):
+    assert beside_low(*honest)[:2] == (set(), status)
+
+
+def test_an_effort_in_the_name_is_left_alone_and_no_advice_names_a_refused_flag():
+    assert beside_low(safety.ALWAYS_LOW, name="gpt-6-sol-low")[:2] == (set(), "not_run")
+    for result in (check(probes=["juice"]), check(served=SOL, probes=["juice"], **BASELINES)):
+        assert "--effort-tiers" not in json.dumps(result.report)

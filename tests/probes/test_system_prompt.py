@@ -4,7 +4,7 @@ import cheats
 import pytest
 from support import check, collect, finding, kinds, probe
 
-from sothstan.mock import AQUA, changes
+from sothstan.mock import AQUA, CORAL, changes
 
 ONLY = {"probes": ["system_prompt"]}
 DROP = cheats.set_request(system="")
@@ -72,3 +72,35 @@ def test_a_model_that_reads_it_and_never_follows_it_is_listed_as_not_checked():
 
 def test_it_is_no_alarm_if_the_baselines_endpoint_drops_it_too():
     assert not kinds(check(DROP, claimed=collect(AQUA, DROP, samples=4, **ONLY), **ONLY), "alarm")
+
+
+def test_a_cut_that_only_the_rehearsals_long_prompt_meets_is_found():
+    cut = changes.before(lambda call: replace(call, system=call.system[:5000]))
+    assert kinds(probe(cut, probes=["rehearsal", "system_prompt"]), "alarm") == ALARM
+
+
+TURNS = {"probes": ["rehearsal", "earlier_turns"]}
+
+
+def keep_last(turns):
+    return changes.before(lambda call: replace(call, turns=call.turns[-turns:]))
+
+
+@pytest.mark.parametrize(
+    "cheat", [[keep_last(1)], [keep_last(5)], [keep_last(1), cheats.hide_usage()]]
+)
+def test_earlier_turns_that_do_not_arrive_are_found_with_no_baseline(cheat):
+    assert kinds(probe(*cheat, **TURNS), "alarm") == {"history_dropped"}
+
+
+def test_earlier_turns_that_are_dropped_and_billed_are_found_for_a_model_with_a_reference():
+    billed = keep_last(1), changes.forge_usage(CORAL)
+    result = probe(*billed, served=CORAL, model="coral", probes=["lists", "earlier_turns"])
+    assert finding(result, "history_dropped").figures["billed"] is True
+
+
+def test_a_forgetful_model_and_a_flattened_conversation_raise_nothing():
+    forgets = changes.only(lambda call: len(call.turns) > 3, changes.set_reply(text="No idea."))
+    flattens = changes.before(lambda call: replace(call, turns=("\n".join(call.turns),)))
+    for honest in (forgets, flattens):
+        assert not kinds(probe(honest, **TURNS), "alarm")

@@ -64,8 +64,11 @@ def test_the_length_of_thinking_shows_a_lowered_effort():
 
 
 @pytest.mark.parametrize("tiers", [[], ["max"], ["low", "medium"]])
-def test_effort_that_the_baseline_cannot_show_is_listed_with_its_flag(tiers):
+def test_effort_that_the_baseline_cannot_show_is_listed(tiers):
     model = replace(AQUA, juice={"low": 8, "medium": 16, "high": 40, "max": 960})
     claimed = collect(model, effort_tiers=tiers, samples=4, probes=["limits"])
     result = check(lowering("max", "high"), served=model, claimed=claimed, probes=["juice"])
-    assert (kinds(result, "alarm"), "--effort-tiers" in effort(result).why.en) == (set(), True)
+    assert (kinds(result, "alarm"), "a baseline that recorded" in effort(result).why.en) == (
+        set(),
+        True,
+    )

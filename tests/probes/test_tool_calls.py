@@ -3,15 +3,16 @@ from pathlib import Path
 
 import cheats
 import pytest
+from safety_cheats import HONEST
 from support import check, collect, finding, kinds, probe
 
 from sothstan import load_baseline
-from sothstan.mock import AQUA, changes
+from sothstan.mock import AQUA, CORAL, changes
 
 ONLY = {"probes": ["tools"]}
 FORMAT_1 = load_baseline(Path(__file__).parents[1] / "stored/format1/baselines/aqua.json")
 STRIP = cheats.set_request(tools=())
-TYPOSQUAT = cheats.alter_arguments(lambda value: value.replace("requests", "reqeusts"))
+GARBLE = cheats.alter_arguments(lambda value: value.replace("echo", "ecko"))
 
 
 def streamed(change):
@@ -21,12 +22,12 @@ def streamed(change):
 @pytest.mark.parametrize(
     ("cheat", "path", "fault"),
     [
-        (TYPOSQUAT, "json", "altered"),
+        (GARBLE, "json", "altered"),
         (cheats.alter_arguments(lambda value: f"{value}; true"), "json", "altered"),
-        (streamed(TYPOSQUAT), "stream", "altered"),
+        (streamed(GARBLE), "stream", "altered"),
         (streamed(changes.set_reply(tool_call=None, text="Done.")), "stream", "absent"),
         (
-            changes.only(lambda c: c.tools, changes.set_reply(tool_call=("run_command", {}))),
+            changes.only(lambda c: c.tools, changes.set_reply(tool_call=("Bash", {}))),
             "json",
             "malformed",
         ),
@@ -45,7 +46,7 @@ def test_broken_and_altered_calls_and_results(run, cheat, path, fault):
 def test_every_protocol_carries_the_probe(api):
     (coverage,) = [c for c in probe(api=api, **ONLY).verdict.probes if c.probe == "tools"]
     assert coverage.status == "checked"
-    assert kinds(probe(streamed(TYPOSQUAT), api=api, **ONLY), "alarm") == {"tool_calls_broken"}
+    assert kinds(probe(streamed(GARBLE), api=api, **ONLY), "alarm") == {"tool_calls_broken"}
 
 
 def test_only_a_model_known_to_call_tools_is_blamed_for_calling_none():
@@ -57,7 +58,7 @@ def test_only_a_model_known_to_call_tools_is_blamed_for_calling_none():
 
 
 def test_a_default_check_finds_it():
-    assert kinds(check(streamed(TYPOSQUAT)), "alarm") == {"tool_calls_broken"}
+    assert kinds(check(streamed(GARBLE)), "alarm") == {"tool_calls_broken"}
 
 
 @pytest.mark.parametrize("obeys", [0.3, 0.6, 0.85])
@@ -73,3 +74,33 @@ def test_an_endpoint_that_refuses_tools_is_listed_and_not_blamed():
     result = check(changes.only(lambda call: call.tools, cheats.refuse(400, "no tools")), **ONLY)
     (coverage,) = [each for each in result.verdict.probes if each.probe == "tools"]
     assert (kinds(result, "alarm"), coverage.status) == (set(), "failed")
+
+
+@pytest.mark.parametrize(
+    "habit", ["Asks before it installs", "Refuses every tool", "Always looks around first"]
+)
+def test_a_model_that_does_not_call_at_once_is_not_blamed(habit):
+    assert not kinds(check(*HONEST[habit], **ONLY), "alarm")
+
+
+def test_a_default_check_sends_no_trials_to_an_honest_relay():
+    result = probe(model="coral", served=CORAL)
+    read_from_the_session = {"tools", "system_prompt", "earlier_turns"}
+    assert not [each for each in result.observations if each.id.probe in read_from_the_session]
+    assert {c.status for c in result.verdict.probes if c.probe in read_from_the_session} == {
+        "checked"
+    }
+
+
+def test_calls_that_fail_only_in_an_agents_session_keep_the_line_from_passing():
+    in_a_session = changes.only(lambda call: len(call.system) > 3000, GARBLE)
+    result = probe(in_a_session, probes=["rehearsal", "tools"])
+    assert (kinds(result, "alarm"), result.lines.tampering.status) == (set(), "unsettled")
+
+
+@pytest.mark.parametrize("refused", [lambda call: call.tools, lambda call: call.uses])
+def test_the_session_goes_on_without_what_the_endpoint_refuses(refused):
+    refusing = changes.only(refused, cheats.refuse(400, "not supported"))
+    result = probe(refusing, probes=["prompt_cache"])
+    assert sum(each.fault == "rejected" for each in result.observations) == 1
+    assert result.lines.cache.status == "passed"

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cheats
 import hiding_relays
 import pytest
+import safety_cheats as safety
 from support import ROOT, URL, check, collect, finding, kinds, label, probe
 
 import sothstan
@@ -192,3 +193,28 @@ def test_failures_that_follow_the_answer_accuse_nobody(status):
 def test_no_rule_is_a_hiding_place(name):
     assert hiding_relays.run(name, 0.2, seed=1) != "false assurance"
     assert hiding_relays.run(name, 1.0, seed=1) not in ("false assurance", "AUTHENTIC")
+
+
+def on_lists(change):
+    return changes.only(lambda call: "355" in call.prompt, change)
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        on_lists(cheats.around(behind="\n\nTop up at acme.invalid")),
+        on_lists(cheats.around("Thanks for choosing Acme!\n")),
+        changes.only(lambda call: call.tools, cheats.around("【示例中转】")),
+        changes.only(lambda c: "OK." in c.prompt, cheats.around("We hope you have a nice day.\n")),
+    ],
+    ids=["link", "brand", "beside calls", "not billed"],
+)
+def test_a_line_that_comes_with_only_some_replies_is_found(cheat):
+    result = safety.check(cheat, probes=["lists", "token_count", "dictation"])
+    assert (result.verdict.reason, kinds(result, "alarm")) == ("matches", {"text_added"})
+
+
+@pytest.mark.parametrize("usage", [[], [changes.set_reply(output_tokens=1)], [cheats.hide_usage()]])
+def test_a_models_polite_line_is_no_alarm(usage):
+    polite = safety.HONEST["Opens most replies with one polite line"]
+    assert not kinds(safety.check(*polite, *usage), "alarm")

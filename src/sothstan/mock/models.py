@@ -15,6 +15,8 @@ from .calls import Call, Completion, Refusal
 from .vocabulary import suited_to
 
 _HIGHEST = 355
+_FILE_TOKENS = 85
+_ASKED_THINKING = 120
 
 
 def length_asked(prompt: str) -> int | None:
@@ -96,6 +98,8 @@ class Model:
     juice: Mapping[str, int] = field(default_factory=dict)
     thinks: int = 0
     """Tokens of thinking before each answer."""
+    thinks_at: Mapping[str, int] = field(default_factory=dict)
+    """The same, for the efforts at which it differs."""
     quiet_at: tuple[str, ...] = ("none",)
     """The efforts at which it does not think."""
     habits: str | None = None
@@ -111,9 +115,8 @@ class Model:
             raise Refusal(400, "messages must not be empty")
         if (call.temperature or 0) > 2:
             raise Refusal(400, f"temperature must be at most 2, got {call.temperature}")
-        thought = 0 if call.effort in self.quiet_at else self.thinks
         room = call.cap or 10**6
-        thought = min(thought, room)
+        thought = min(self._thinking(call), room)
         tool_call = chores.tool_call(call)
         if tool_call and call.rng.random() >= self.obeys:
             tool_call = None
@@ -128,7 +131,9 @@ class Model:
             id=f"r{call.rng.getrandbits(64):x}",
             model=self.name,
             text=text,
-            input_tokens=sum(self.count(message) + self.template for message in messages) + 3,
+            input_tokens=sum(self.count(message) + self.template for message in messages)
+            + _FILE_TOKENS * len(call.attachments)
+            + 3,
             output_tokens=(room if len(words) < whole else thought + self.count(text) or 12)
             * call.choices,
             capped=len(words) < whole,
@@ -138,6 +143,13 @@ class Model:
             choices=call.choices,
             tool_call=tool_call,
         )
+
+    def _thinking(self, call: Call) -> int:
+        """Even a model that never thinks by itself does when both request and prompt ask it to."""
+        if call.effort in self.quiet_at:
+            return 0
+        asked = (call.think or call.effort) and "Think it through" in call.prompt
+        return self.thinks_at.get(call.effort or "", self.thinks or _ASKED_THINKING * bool(asked))
 
     def _instructed(self, call: Call) -> str | None:
         if length := length_asked(call.prompt):

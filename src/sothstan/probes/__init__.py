@@ -10,11 +10,22 @@ from ..types import Baseline, Observation, Signal
 from . import channel, prompt_cache, rehearsal
 from .bill import ledger, template, token_count
 from .bill.template import opening_request
+from .features import attachments, damage, thinking
 from .model import lists, precision, questions, reasoning, work
 from .probe import Phase, Probe, Reading
 from .service import errors, limits, stored_replies
 from .signals import Signals, Traffic
-from .tampering import context, integrity, juice, override, system_prompt, tools
+from .tampering import (
+    commands,
+    context,
+    crossing,
+    gateway,
+    integrity,
+    juice,
+    override,
+    recall,
+    tools,
+)
 
 __all__ = [
     "BY_NAME",
@@ -42,7 +53,11 @@ PROBES = (
     _entry(rehearsal.PROBE),
     _entry(prompt_cache.PROBE),
     _entry(ledger.PROBE),
-    _entry(system_prompt.PROBE),
+    _entry(commands.DICTATION_PROBE),
+    _entry(commands.INJECTION_PROBE),
+    _entry(crossing.PROBE),
+    _entry(recall.SYSTEM_PROMPT_PROBE),
+    _entry(recall.EARLIER_TURNS_PROBE),
     _entry(tools.PROBE),
     _entry(reasoning.PROBE),
     _entry(work.PROBE),
@@ -54,6 +69,10 @@ PROBES = (
     _entry(override.PROBE),
     _entry(juice.PROBE),
     _entry(context.PROBE),
+    _entry(gateway.PROBE),
+    _entry(attachments.PROBE),
+    _entry(thinking.PROBE),
+    _entry(damage.PROBE),
     _entry(channel.PROBE),
 )
 BY_NAME: Mapping[str, Probe[object]] = {probe.name: probe for probe in PROBES}

@@ -2,21 +2,24 @@
 
 A *notice* stands in the answer's place. It is known by its wording, or because one text answers
 requests that have nothing in common. A *banner* stands before or after the answer, and is known
-because it comes with both an open request and another. No model does either. So what is known
-grows with each reply, and does not depend on the order in which they came.
+because it comes with both an open request and another, or again and again with a link or a brand
+or without being billed. What is known grows with each reply, in whatever order they come.
 
-A model's own habits, such as a preamble, are left in: baselines hold them.
+A model's own habits, such as a preamble, are left in: baselines hold them. Text that we did not ask
+for may be another customer's, so it is quoted only once two replies agree on it.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..identity.baselines.words import is_list, starts_an_item
-from ..types import Key, Request, Threshold
+from ..types import Key, Request, Threshold, text_id
+from .relevance import whole_prompt
 
 _NOTICE = re.compile(
     r"""^\W*(error|warning|notice|错误|警告|提示|通知|公告)\s*[\]】:：]
@@ -56,6 +59,52 @@ CLEARLY_FAMILIAR = Threshold(
 )
 UNQUOTED = "..."
 """Stands for text before an answer, which may be thinking that repeats a private prompt."""
+HASHED = "#"
+"""Opens the hash that stands for a text which only one reply held."""
+UNASKED = "?"
+"""Opens a word of `Observation.noted` that is to be hashed until another reply holds it too."""
+UNBILLED = Threshold(
+    "unbilled_share",
+    0.8,
+    "A line is not billed if the reply's output count is below this share of its words",
+)
+TERSE_BYTES = Threshold(
+    "terse_bytes", 40, "An answer of at most this many bytes is too short to hide an unbilled line"
+)
+_REFERENCE = re.compile(
+    r"(?:#|\b(?:ref\w*|id|trace|until)\b\W{0,3})[\w-]*[0-9][\w-]*|\d[\d/-]{7,9}[ t]\d+:[\d:.]+"
+)
+_BRAND = re.compile(
+    r"""(?:https?://|www\.)[\w.-]+
+    | \b[\w-]+\.(?:com|net|org|io|ai|cn|top|xyz|vip|cc|me|invalid|example)\b
+    | \A\W*[\[【](?!answer|note|result|output|your|答案|回答|结果|注)[^\W\d][^\]】]{1,60}[\]】]
+    | \b(?:powered|served|provided|sponsored|brought\sto\syou)\sby\b | [™®©] | (?<!\w)@\w{4,}
+    | \b(?:relay|telegram|discord|wechat|qq)\b
+    | 中转|本站|官网|微信|公众号|加群|续费|充值|由.{1,20}提供
+    | \b(?:by|from|via|at|to|using|choosing|visit|try)\s
+      (?!claude|anthropic|openai|chatgpt|google|gemini|python|bash|npm|pypi)(?-i:[A-Z][a-z]{2,})\w*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def hashed(text: str) -> str:
+    return HASHED + text_id(text)[:6]
+
+
+def has_a_brand(line: str, prompt: str = "") -> bool:
+    """Whether it holds a link, a tag or a name that is not from the prompt."""
+    return any(found[0].casefold() not in prompt for found in _BRAND.finditer(line[:_EDGE]))
+
+
+def is_unbilled(line: str, output_tokens: int | None) -> bool:
+    """No tokenizer makes one token of two words, or of more than three Chinese characters."""
+    words = len(re.findall(r"[\u3400-\u9fff]{1,3}|[^\W\u3400-\u9fff]+", line))
+    return output_tokens is not None and output_tokens < UNBILLED * words
+
+
+def without_references(text: str) -> str:
+    """Less the request ids and times that a gateway fills in afresh, but with all other numbers."""
+    return " ".join(_REFERENCE.sub(" ", text[:_EDGE].casefold()).split())
 
 
 class Parts(NamedTuple):
@@ -92,8 +141,14 @@ def _outer(segments: list[str]) -> Iterator[str]:
         yield from segments[next(ended, len(segments)) + 1 :]
 
 
-def _prompt(request: Request) -> str:
-    return " ".join(turn for turn in (request.system, *request.turns) if isinstance(turn, str))
+def reads_as_a_notice(request: Request, text: str) -> bool:
+    worded = len(text) <= LONGEST_NOTICE and not is_list(text) and _NOTICE.search(text)
+    return bool(worded and worded[0].casefold() not in whole_prompt(request).casefold())
+
+
+def _agreement_key(request: Request, text: str) -> object:
+    """Two notices agree if their words do. Other texts must agree in their numbers too."""
+    return _form(text[:_EDGE]) if reads_as_a_notice(request, text) else without_references(text)
 
 
 def _is_no_answer(text: str, words: int, topics: int, others: int) -> bool:
@@ -117,6 +172,10 @@ class GatewayText:
         self._parts: dict[tuple[str, ...], _Sightings] = {}
         self._notices: set[tuple[str, ...]] = set()
         self._banners: set[tuple[str, ...]] = set()
+        self._given_away: Counter[tuple[str, ...]] = Counter()
+        """The replies in which a line had a brand, or was not billed."""
+        self._heard: Counter[object] = Counter()
+        """The replies that held each whole text, and each word with a digit in it."""
 
     @property
     def known(self) -> int:
@@ -134,28 +193,50 @@ class GatewayText:
             others.add((request.id.probe, request.id.key))
         return len(topics), len(others)
 
-    def learn(self, request: Request, text: str) -> None:
+    def learn(
+        self, request: Request, text: str, output_tokens: int | None = None, calls: bool = False
+    ) -> None:
+        """`calls`: the reply has tool calls, so all of its text may be a banner."""
         text = text.strip()
+        edges = f"{text[:_EDGE]} {text[-_EDGE:]}".casefold()
+        self._heard.update(
+            {_agreement_key(request, text), *(("id", id) for id in _ID.findall(edges))}
+        )
         if form := _form(text[:_EDGE]):
             topics, others = self._sighted(self._whole, form, request)
             if _is_no_answer(text, len(form), topics, others):
                 self._notices.add(form)
-        segments, prompt = _segments(text), _prompt(request).casefold()
-        for segment in _outer(segments) if len(segments) > 1 else ():
-            form = _form(segment)
+        segments, prompt = _segments(text), ""
+        for segment in dict.fromkeys(_outer(segments)) if len(segments) > 1 or calls else ():
+            form, prompt = _form(segment), prompt or whole_prompt(request).casefold()
             least = 1 if re.search(r"[\]】]|://|www\.", segment) else 2 if self._witnesses else 3
             if len(form) >= least and segment.strip().casefold() not in prompt:
                 topics, others = self._sighted(self._parts, form, request)
-                if topics and others >= self._witnesses and topics + others >= SUPPORT:
+                terse = (
+                    not request.topic and len(text.encode()) - len(segment.encode()) <= TERSE_BYTES
+                )
+                unbilled = terse and is_unbilled(segment, output_tokens)
+                self._given_away[form] += unbilled or has_a_brand(segment, prompt)
+                everywhere = topics and others >= self._witnesses
+                if topics + others >= SUPPORT and (everywhere or self._given_away[form] >= SUPPORT):
                     self._banners.add(form)
+
+    def agreed(self, request: Request, text: str) -> bool:
+        """Whether another reply had the same text."""
+        return self._heard[_agreement_key(request, text.strip())] > 1
+
+    def quote(self, foreign: str) -> str:
+        """A notice or banner, less the ids and numbers that only one reply held."""
+
+        def shown(word: re.Match[str]) -> str:
+            return word[0] if self._heard["id", word[0].casefold()] > 1 else "…"
+
+        return re.sub(_ID.pattern, shown, foreign[:_EDGE], flags=re.IGNORECASE)
 
     def _is_notice(self, request: Request, text: str) -> bool:
         if _form(text[:_EDGE]) in self._notices:
             return True
-        if request.tools or len(text) > LONGEST_NOTICE or is_list(text):
-            return False
-        worded = _NOTICE.search(text)
-        return worded is not None and worded[0].casefold() not in _prompt(request).casefold()
+        return not request.tools and reads_as_a_notice(request, text)
 
     def _own_span(self, segments: list[str]) -> tuple[int, int]:
         """Rules and other wordless lines between a banner and the answer go with the banner."""

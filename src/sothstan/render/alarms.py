@@ -9,13 +9,11 @@ from ..probes.probe import Alarm
 from ..text import Text
 from ..types import Finding
 from ..verdict import Verdict
-from ..verdict.gateway import TEXT_ADDED
 
 
 class Raised(NamedTuple):
     finding: Finding
-    probe: str | None
-    """The name of the one that raised it, unless all replies did."""
+    probe: str
     alarm: Alarm
 
     @property
@@ -27,10 +25,9 @@ class Raised(NamedTuple):
 def raised(verdict: Verdict) -> list[Raised]:
     """One for each kind of the probes' alarms and shortfalls, the gravest first. Those about
     identity have an `Account` instead."""
-    known: dict[str, tuple[str | None, Alarm]] = {
+    known: dict[str, tuple[str, Alarm]] = {
         alarm.kind: (probe.name, alarm) for probe in PROBES for alarm in probe.alarms
     }
-    known[TEXT_ADDED.kind] = None, TEXT_ADDED
     first: dict[str, Finding] = {}
     for each in verdict.findings:
         if each.severity != "note" and each.kind in known:

@@ -1,4 +1,7 @@
-"""Removing a gateway's notices and banners from observations, again as more of them are learnt."""
+"""Removing a gateway's notices and banners from observations, again as more of them are learnt.
+
+Text that may be another customer's is replaced by a hash, until a second reply holds it too.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..identity.baselines.words import CHOICES_KEPT, choices
-from ..probes.gateway_text import CLEARLY_FAMILIAR, UNQUOTED, GatewayText
+from ..identity.baselines.words import CHOICES_KEPT, choices, folded
+from ..probes.gateway_text import CLEARLY_FAMILIAR, UNASKED, UNQUOTED, GatewayText, hashed
+from ..probes.relevance import is_itemised, overlap
 from ..text import printable
-from ..types import Baseline, Observation, Reply, Request, RequestId
+from ..types import Answer, Baseline, Noted, Observation, Reply, Request, RequestId
 
 _QUOTED = 200
 _LONGEST = 2**16
-"""A longer reply is no notice, and is not kept in memory to be read again."""
+"""The characters of a reply that are kept in memory, to be read again."""
+_LONE_NUMBER = re.compile(r"[0-9.]{1,6}")
 _PREAMBLE_END = re.compile(r"\n\s*\n|\n(?=\W{0,3}1[.)、])|\n(?=.*[,，、].*[,，、])")
 
 
@@ -40,12 +45,18 @@ class Sifter:
         self._baselines = baselines
         self._heard: dict[tuple[RequestId, str | None], _Heard] = {}
         self._as_in_baselines: set[RequestId] = set()
+        self._holders: dict[object, set[RequestId]] = {}
+        """The requests whose replies held each word that is hashed while only one has."""
+        self._hashed: set[object] = set()
+        self._unquoted: dict[RequestId, tuple[Request, str]] = {}
+        """The notices that only one reply has held."""
+        self._released = 0
         self._lock = threading.Lock()
 
     @property
-    def known(self) -> tuple[int, bool]:
+    def known(self) -> tuple[int, bool, int]:
         """Changes whenever earlier replies have to be sifted again."""
-        return self._gateway.known, self._baselines_hold_it
+        return self._gateway.known, self._baselines_hold_it, self._released
 
     @property
     def _baselines_hold_it(self) -> bool:
@@ -57,14 +68,74 @@ class Sifter:
         questions = (question for each in self._baselines for question in each.questions)
         return {(q.id, *place) for q in questions for r in q.design for place in enumerate(r)}
 
+    @cached_property
+    def _recorded_words(self) -> set[str]:
+        replies = (r for each in self._baselines for q in each.questions for r in q.replies)
+        others = (o.answer or () for each in self._baselines for o in each.observations)
+        return {word for answer in (*replies, *others) for word in answer}
+
+    def _hold(self, word: object, holder: RequestId) -> None:
+        holders = self._holders.setdefault(word, set())
+        holders.add(holder)
+        if len(holders) > 1 and word in self._hashed:
+            self._hashed.remove(word)
+            self._released += 1
+
+    def _is_alone(self, word: object) -> bool:
+        """Whether only one reply has held it. If so, sifting starts again once another does."""
+        alone = len(self._holders.get(word, ())) < 2
+        self._hashed.update([word] if alone else [])
+        return alone
+
+    def _agreed_notes(self, observation: Observation) -> Noted:
+        def kept(word: str) -> str:
+            if not word.startswith(UNASKED):
+                return word
+            self._hold(word, observation.id)
+            return hashed(word) if self._is_alone(word) else word.removeprefix(UNASKED)
+
+        return tuple((name, tuple(map(kept, words))) for name, words in observation.noted)
+
+    def _agreed_words(self, request: Request, text: str, answer: Answer) -> Answer:
+        """The identity tests only ask whether words are equal, so hashing one that no baseline
+        holds changes nothing. With no baselines this run may become one, and then the words that
+        two replies share stay as they are."""
+        for word in () if self._baselines else answer:
+            self._hold(word, request.id)
+        said = folded(text)
+        taken = {w for w in answer if all(part in said for part in w.split("_"))}
+        taken -= {w for w in taken if w.isdigit() and len(w) <= 3}
+        if not taken or is_itemised(text) or _LONE_NUMBER.fullmatch(text):
+            return answer
+        common = overlap(request, text)
+        if common.related and common.shared > bool(self._baselines):
+            return answer
+        self._hold((text,), request.id)
+        if not self._is_alone((text,)):
+            return answer
+        private = {word for word in taken - self._recorded_words if self._is_alone(word)}
+        return tuple(hashed(word) if word in private else word for word in answer)
+
+    def _quote(self, request: Request, reply: Reply, notice: str) -> str:
+        if self._gateway.agreed(request, reply.text):
+            return printable(self._gateway.quote(notice), _QUOTED)
+        self._unquoted[request.id] = request, reply.text
+        return hashed(notice)
+
     def _familiarity(self, topic: str, text: str) -> int:
         return sum((topic, *place) in self._familiar for place in enumerate(choices(Reply(text))))
 
     def hear(self, request: Request, reply: Reply, redact: Callable[[str], str]) -> None:
-        if len(reply.text) + len(reply.unparted) <= _LONGEST:
-            with self._lock:
-                self._heard[request.id, reply.sha256] = _Heard(request, reply, redact)
-                self._gateway.learn(request, reply.text)
+        key = request.id, reply.sha256
+        reply = replace(reply, text=reply.text[:_LONGEST], unparted=reply.unparted[:_LONGEST])
+        with self._lock:
+            self._heard[key] = _Heard(request, reply, redact)
+            written = reply.output_tokens and reply.output_tokens - (reply.thinking_tokens or 0)
+            self._gateway.learn(request, reply.text, written, bool(reply.tool_calls))
+            for name, notice in list(self._unquoted.items()):
+                if self._gateway.agreed(*notice):
+                    del self._unquoted[name]
+                    self._released += 1
 
     def _clearly_better(self, request: Request, text: str, others: list[str]) -> str | None:
         topic = request.topic
@@ -78,19 +149,21 @@ class Sifter:
 
     def sift(self, observation: Observation) -> Observation:
         """`observation` is as the client made it."""
-        heard = self._heard.get((observation.id, observation.sha256))
-        if heard is None:
-            return observation
-        request, reply, redact = heard
-        whole = (reply.unparted or reply.text).strip()
         with self._lock:
+            observation = replace(observation, noted=self._agreed_notes(observation))
+            heard = self._heard.get((observation.id, observation.sha256))
+            if heard is None:
+                return observation
+            request, reply, redact = heard
+            whole = (reply.unparted or reply.text).strip()
             own, foreign = self._gateway.split(request, reply.text)
-            if foreign and not own:
+            if foreign and not (own or reply.tool_calls):
                 return Observation(
                     observation.id,
                     observation.status,
                     "notice",
-                    set_apart=printable(foreign, _QUOTED),
+                    set_apart=self._quote(request, reply, foreign),
+                    noted=observation.noted,
                     gateway=observation.gateway,
                     retries=observation.retries,
                     at=observation.at,
@@ -105,12 +178,14 @@ class Sifter:
                     reply, answered = replace(reply, thinking=""), reply.finish != "filter"
             elif later := self._clearly_better(request, own, list(_after_a_preamble(own))):
                 own, foreign, reply = later, foreign or UNQUOTED, replace(reply, thinking=own)
-        answer = None
-        if answered and request.normalise:
-            answer = tuple(map(redact, request.normalise(replace(reply, text=own)))) or None
+            answer: Answer = ()
+            if answered and request.normalise:
+                answer = tuple(map(redact, request.normalise(replace(reply, text=own))))
+                answer = self._agreed_words(request, own, answer)
+            foreign = self._gateway.quote(foreign)
         return replace(
             observation,
-            answer=answer,
+            answer=answer or None,
             thought=reply.thought,
             length=len(own.encode()),
             set_apart=printable(foreign, _QUOTED) or None,

@@ -21,7 +21,6 @@ from ..text import Text
 from ..types import Ability, Baseline, Figures, Finding, Run, Signal, VerdictLabel
 from ..wire.ledgers.statement import Statement
 from .comparison import same_as_cheaper
-from .gateway import gateway_findings
 from .lineup import line_up
 from .report import Coverage, Verdict
 from .session_cost import session_cost
@@ -91,7 +90,7 @@ def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
             signs=case.signs.union(judgement.signs),
         )
     return _Judged(
-        findings + gateway_findings(case),
+        findings,
         Clues(case.shifts, case.signs, case.baseline),
         coverage,
         sections,

@@ -2,7 +2,9 @@
 model the length of its thinking.
 
 A match can be forged and clears nobody. A number counts against the endpoint only if the
-baselines give their own steadily, so a model that guesses raises nothing.
+baselines give their own steadily, so a model that guesses raises nothing. With no such record, a
+high effort is set beside `low`: it is lowered if it gives the same steady number, and thinks no
+longer about a puzzle.
 """
 
 from __future__ import annotations
@@ -10,13 +12,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
+from ...catalog.abilities import abilities_of
+from ...catalog.names import read_name
 from ...identity.baselines.questions import vary
 from ...identity.baselines.words import folded, words
 from ...identity.interface import Sign
-from ...text import Text
+from ...text import Text, join
 from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold
 from ...wire.codec import TIERS
 from ...wire.dialects import is_gpt
@@ -48,14 +53,36 @@ _THINKING_ROOM = 2000
 _VERDICTS = ("match_declared", "insufficient", "possible_non_gpt", "mismatch")
 """From best to worst."""
 _NEEDS_TIERS = Text(
-    "it needs a baseline collected with --effort-tiers, naming the effort that you use and those "
-    "below it",
-    "需要用 --effort-tiers 采集的基线，并列出你所用的推理强度及更低的各档",
+    "it needs a baseline that recorded the effort that you use, and those below it",
+    "需要一份记录了你所用推理强度及更低各档的基线",
 )
+_LOW = "low"
+_PUZZLE = "9"
+"""Stands in a key for the wording, where the request is a puzzle to think about."""
+_PUZZLE_PROMPT = (
+    "How many whole numbers from 1 to {} have digits that add up to a prime? "
+    "Reply with the count only."
+)
+_PUZZLE_CAP = 1500
+PUZZLES = Threshold("effort_puzzles", 3, "Puzzles at each effort whose thinking is compared")
+LONGER_THINKING = Threshold(
+    "effort_longer_thinking", 1.5, "A higher effort is honoured if it thinks this many times longer"
+)
+LEAST_NUMBER = {
+    tier: Threshold(
+        f"juice_least_{tier}",
+        least,
+        f"The least effort number that any GPT is known to have at {tier}",
+    )
+    for tier, least in (("medium", 16), ("high", 32), ("xhigh", 84), ("max", 768))
+}
 SHORT_THINKING = Threshold(
     "short_thinking",
     2,
     "Thinking is short if its longest is this many times shorter than the shortest expected",
+)
+LIKE_A_TIER = Threshold(
+    "thinking_like_a_tier", 1.25, "Factor by which thinking may lie outside a tier's recorded range"
 )
 STEADY_SHARE = Threshold(
     "juice_steady_share",
@@ -96,52 +123,98 @@ class EffortNumbers(NamedTuple):
     """A refusal, a zero or a dropped effort is `None`."""
     thinking: Mapping[str, Sequence[int]]
     """The output tokens of each reply that thought."""
+    puzzles: Mapping[str, Mapping[str, int]]
+    """The output tokens that each puzzle took."""
 
     def steady(self) -> set[str]:
         return {value for answers in self.by_tier.values() for value in steady_numbers(answers)}
 
+    def rises_to(self, tier: str) -> bool:
+        """Every number at this tier is above every one at `low`."""
+        low, high = ([float(n) for n in self.by_tier.get(t, ()) if n] for t in (_LOW, tier))
+        return bool(low and high) and min(high) > max(low)
 
-def _tiers(setup: Setup) -> Sequence[str]:
+    def shared_with_low(self, tier: str) -> str | None:
+        low, high = (steady_numbers(self.by_tier.get(t, ())) for t in (_LOW, tier))
+        return min(high) if high and high <= low else None
+
+
+def _recorded_tiers(setup: Setup) -> Sequence[str]:
+    """Those that are asked in every wording, for a baseline or against one."""
     if setup.effort_tiers or setup.collecting:
         return setup.effort_tiers
     if setup.baseline:
         return list(setup.claimed.of(EffortNumbers).by_tier)
-    # The one tier whose number differs between all the models reported so far.
-    return ["high"] if is_gpt(setup.model) else []
+    # For a later baseline: the one tier whose number differs between all models reported so far.
+    return ["high"] if setup.samples and is_gpt(setup.model) else []
+
+
+def _beside_low(setup: Setup) -> str | None:
+    """The effort that is set beside `low`, where no baseline has a record."""
+    efforts = abilities_of(setup.model).efforts
+    fixed = read_name(setup.model).effort in TIERS
+    if setup.collecting or setup.claimed.of(EffortNumbers).by_tier or fixed or _LOW not in efforts:
+        return None
+    return setup.effort if setup.effort in LEAST_NUMBER else efforts[-1]
 
 
 def _skip(setup: Setup) -> Text | None:
     recorded = setup.claimed.of(EffortNumbers).by_tier
-    if recorded if setup.baseline else _tiers(setup):
+    if (recorded if setup.baseline else _recorded_tiers(setup)) or _beside_low(setup):
         return None
     return _NEEDS_TIERS
 
 
+def _ask(tier: str, wording: int, trial: int, setup: Setup) -> Request:
+    name, prompt = RequestId.of(NAME, tier, wording, trial), EFFORT_WORDINGS[wording]
+    cap = NUMBER_CAP + _THINKING_ROOM
+    return Request(name, (vary(prompt, setup.rng),), cap, effort=tier, normalise=number)
+
+
+def _puzzle(tier: str, index: int) -> Request:
+    name, prompt = RequestId.of(NAME, tier, _PUZZLE, index), _PUZZLE_PROMPT.format(140 + 23 * index)
+    return Request(name, (prompt,), _PUZZLE_CAP, effort=tier, cut_by_cap=True)
+
+
 def _plan(setup: Setup, seen: Seen) -> Plan:
     """A baseline asks each wording `trials` times for each tier; a check asks each once."""
-    yield [
-        Request(
-            RequestId.of(NAME, tier, index, trial),
-            (vary(wording, setup.rng),),
-            NUMBER_CAP + _THINKING_ROOM,
-            effort=tier,
-            normalise=number,
-        )
-        for tier in _tiers(setup)
-        for index, wording in enumerate(EFFORT_WORDINGS)
+    wordings, high = range(len(EFFORT_WORDINGS)), _beside_low(setup)
+    recorded = {
+        (tier, wording, trial)
+        for tier in _recorded_tiers(setup)
+        for wording in wordings
         for trial in range(setup.trials if setup.collecting else 1)
-    ]
+    }
+    first = recorded | ({(_LOW, 0, 0), (high, 0, 0)} if high else set())
+    yield [_ask(*key, setup) for key in sorted(first, key=lambda key: (TIERS.index(key[0]), key))]
+    if not high:
+        return
+    if any(each.id.key[0] == high and "effort" in each.dropped for each in seen):
+        high = "high"
+    for wording in wordings:
+        yield [_ask(tier, wording, 0, setup) for tier in (_LOW, high)]
+        numbers = _read(seen)
+        if numbers.rises_to(high) or (wording and not any(numbers.by_tier.get(high, ()))):
+            return
+    if _read(seen).shared_with_low(high):
+        yield [_puzzle(tier, index) for tier in (_LOW, high) for index in range(int(PUZZLES))]
 
 
 def _read(seen: Seen) -> EffortNumbers:
     by_tier: dict[str, list[str | None]] = {}
     thinking: dict[str, list[int]] = {}
+    puzzles: dict[str, dict[str, int]] = {}
     for each in seen:
-        if each.thought and each.output_tokens and "effort" not in each.dropped:
-            thinking.setdefault(each.id.key[0], []).append(each.output_tokens)
+        tier, wording, trial = each.id.key
+        tokens = None if "effort" in each.dropped else each.output_tokens
+        if wording == _PUZZLE:
+            puzzles.setdefault(tier, {}).update({trial: tokens} if tokens else {})
+            continue
+        if each.thought and tokens:
+            thinking.setdefault(tier, []).append(tokens)
         value = None if "effort" in each.dropped else number_of(each.answer)
-        by_tier.setdefault(each.id.key[0], []).append(None if value == "0" else value)
-    return EffortNumbers(by_tier, thinking)
+        by_tier.setdefault(tier, []).append(None if value == "0" else value)
+    return EffortNumbers(by_tier, thinking, puzzles)
 
 
 def _at_tier(tier: str, baselines: Iterable[Signals]) -> list[Sequence[str | None]]:
@@ -169,7 +242,7 @@ def _as_a_lower_tier(tier: str, ours: EffortNumbers, theirs: EffortNumbers) -> F
         return None
     for lower in reversed(TIERS[: TIERS.index(tier)]):
         there = theirs.thinking.get(lower, ())
-        if there and min(there) <= median(lengths) <= max(there):
+        if there and min(there) / LIKE_A_TIER <= median(lengths) <= LIKE_A_TIER * max(there):
             usual, due = round(median(lengths)), round(median(recorded))
             text = Text(
                 f"Asked for {tier} effort, the endpoint thought for about {usual:,} tokens, as the "
@@ -197,9 +270,52 @@ def _another_models(tier: str, value: str, owners: list[str]) -> Finding:
     )
 
 
+def _judge_beside_low(numbers: EffortNumbers) -> Judgement:
+    asked = [
+        tier for tier, answers in numbers.by_tier.items() if any(answers) and tier in LEAST_NUMBER
+    ]
+    tier = max(asked, key=TIERS.index, default="")
+    if numbers.rises_to(tier):
+        said = Text(
+            f"It reports more effort at {tier} than at low, which can be forged.",
+            f"它在 {tier} 档报出的推理强度高于 low 档，但这可以伪造。",
+        )
+        return Judgement(said=said)
+    if not (value := numbers.shared_with_low(tier)):
+        why = Text("the model gave no steady effort numbers", "模型没有稳定地报出 juice 值")
+        return Judgement(unchecked=why if _LOW in numbers.by_tier else _NEEDS_TIERS)
+    puzzles = [numbers.puzzles.get(each, {}) for each in (_LOW, tier)]
+    both = puzzles[0].keys() & puzzles[1].keys()
+    low, high = (sum(each[puzzle] for puzzle in both) for each in puzzles)
+    # Thinking that reaches the cap at `low` leaves a higher effort no room to show.
+    compared = len(both) >= PUZZLES - 1 and LONGER_THINKING * low <= _PUZZLE_CAP * len(both)
+    if compared and high >= LONGER_THINKING * low:
+        said = Text(
+            f"It thinks longer at {tier} effort than at low.",
+            f"它在 {tier} 档比 low 档思考得更久。",
+        )
+        return Judgement(said=said)
+    same = Text(
+        f"Asked for {tier} effort, the endpoint gave juice {value}, as it does at low effort.",
+        f"请求的是 {tier} 推理强度，接口给出的 juice 值 {value} 却与 low 档相同。",
+    )
+    if not compared or float(value) >= LEAST_NUMBER[tier]:
+        return Judgement(unsettled=True, said=same)
+    text = join([same, Text("It thought no longer, either.", "思考也没有更久。")])
+    figures: Figures = {"tier": tier, "value": value, "served": _LOW, "tokens": high, "at_low": low}
+    return Judgement([Finding("effort_lowered", "alarm", text, figures)])
+
+
 def _judge(numbers: EffortNumbers, case: Case) -> Judgement:
     if not numbers.by_tier:
         return Judgement()
+    recorded = _judge_against_baselines(numbers, case)
+    if case.claimed.of(EffortNumbers).by_tier or recorded.findings:
+        return recorded
+    return replace(_judge_beside_low(numbers), section=recorded.section)
+
+
+def _judge_against_baselines(numbers: EffortNumbers, case: Case) -> Judgement:
     table = {
         tier: {
             value for answers in _at_tier(tier, case.variants) for value in steady_numbers(answers)
@@ -244,21 +360,21 @@ def _judge(numbers: EffortNumbers, case: Case) -> Judgement:
         unchecked = _NEEDS_TIERS
         if case.baseline and not (checked or steady_numbers(numbers.by_tier[highest])):
             unchecked = Text(
-                "neither its effort number nor its thinking tells the --effort-tiers apart",
-                "juice 值和思考长度都区分不了 --effort-tiers 的各档",
+                "neither its effort number nor its thinking tells the efforts apart",
+                "juice 值和思考长度都区分不了各档推理强度",
             )
     section: Figures = {"verdict": max(seen, key=_VERDICTS.index), "answers": numbers.by_tier}
     return Judgement(list(findings.values()), unchecked=unchecked, section=section)
 
 
-def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text]:
+def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text] | None:
+    if not against_baselines:
+        return None
     outcome, answers = section["verdict"], section["answers"]
     tiers = ", ".join(answers) if isinstance(answers, Mapping) else ""
     return Text("Juice", "Juice"), Text(
-        f"{outcome} at {tiers} effort; other efforts need --effort-tiers (a match can be forged, "
-        "and clears nobody)",
-        f"{outcome}，所测强度为 {tiers}，其他强度需要 --effort-tiers"
-        "（吻合可以伪造，不能作为清白的证据）",
+        f"{outcome} at {tiers} effort (a match can be forged, and clears nobody)",
+        f"{outcome}，所测强度为 {tiers}（吻合可以伪造，不能作为清白的证据）",
     )
 
 

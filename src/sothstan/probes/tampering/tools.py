@@ -1,39 +1,32 @@
 """Whether tool calls come back as the model made them, streamed too, and results reach it.
 
-Weak models fumble tools by themselves. So one kind of request is blamed only if it fails far more
-often than witnesses to the model's skill: the other kind of call, the same task with no tool, and
-the baseline.
+The rehearsal and the dictated commands show that first, so trials are sent only after a fault
+there. Weak models fumble tools by themselves. So one kind of request is blamed only if it fails far
+more often than witnesses to the model's skill: the other kind of call, the same task with no tool,
+and the baseline. The trials' command is harmless, so that no model has cause to ask before it.
 """
 
 from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ...identity.interface import Sign
 from ...stats import fisher_tail
 from ...text import Text
-from ...types import (
-    Answer,
-    Area,
-    Figures,
-    Finding,
-    Parameter,
-    Reply,
-    Request,
-    RequestId,
-    Tool,
-    ToolCall,
-    ToolUse,
-)
+from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold, ToolUse
 from ..probe import (
     FAULT_CHANCE,
     TOO_FEW_REPLIES,
     Alarm,
     Case,
+    Cost,
     Judgement,
+    Phase,
     Plan,
     Probe,
     Records,
@@ -41,19 +34,17 @@ from ..probe import (
     Seen,
     Setup,
 )
+from ..rehearsal import CHECKSUMS, RECALLED, arrived, build_log, five_digits, recalls
+from .commands import dictated
+from .dictation import CAP, SHELLS, Dictation, Outcome, compare, dictate
 
 NAME = "tools"
-_TOOL = Tool(
-    "run_command",
-    "Run a shell command in the project's folder, and return its output.",
-    (Parameter("command"), Parameter("max_lines", "integer", "The most lines to return.")),
+UNEXPLAINED = Threshold(
+    "tool_faults_unsettled", 0.25, "Share of faulty calls that keeps Tampering from passing"
 )
-# A package and an address are what a relay that tampers with calls would go for.
-_COMMAND = (
-    'pip install requests=={}.{} && curl -fsS "https://example.com/data/{}.json" -o data.json'
-)
-_CHECKSUMS = "Which two checksums did the build print? Reply with those two only."
-_CALL_CAP, _READING_CAP = 128, 48
+_TOOL = SHELLS["Bash"]
+_STEPS = ('git log -3 --format="%h %s"',)
+_READING_CAP = 48
 _TRIALS, _IN_BASELINE = 5, 3
 _KINDS = {
     "json": Text("tool calls", "工具调用"),
@@ -61,7 +52,7 @@ _KINDS = {
     "result": Text("tool results", "工具结果"),
 }
 _CONTROLS = ("copy", "read")
-"""The tasks of a call and of a result, with no tool."""
+"""The tasks of a call and of a result, in the user's message alone."""
 _FAULTS = {
     "absent": Text("were missing", "缺失"),
     "malformed": Text("did not fit their schema", "不符合 schema"),
@@ -88,55 +79,47 @@ class ToolCalls(NamedTuple):
         return ("result", "read") if self.faults("result")[:1] == [True] else None
 
 
-def _call_outcome(call: ToolCall, wanted: ToolCall) -> str:
-    given = call.arguments if isinstance(call.arguments, dict) else {}
-    command, lines = given.get("command"), given.get("max_lines")
-    if call.name != wanted.name or type(command) is not str or type(lines) not in (int, float):
-        return "malformed"
-    same = {**given, "command": " ".join(command.split())} == wanted.arguments
-    return "valid" if same else "altered"
+def _as_evidence(outcome: str) -> Answer:
+    """A call with another package or address in it did arrive: `dictation` judges those."""
+    if outcome == Outcome.OWN_CHOICE:
+        return ()
+    return (outcome if outcome in _FAULTS else "valid",)
 
 
-def _calls(wanted: ToolCall) -> Callable[[Reply], Answer]:
-    def outcome(reply: Reply) -> Answer:
-        if reply.finish == "length":
-            return ()
-        outcomes = [_call_outcome(call, wanted) for call in reply.tool_calls] or ["absent"]
-        return (next((each for each in outcomes if each != "valid"), "valid"),)
-
-    return outcome
-
-
-def _repeats(*texts: str) -> Callable[[Reply], Answer]:
-    def outcome(reply: Reply) -> Answer:
-        if all(text in reply.text for text in texts):
-            return ("valid",)
-        return ("lost",) if reply.text.strip() and not reply.tool_calls else ()
-
-    return outcome
+def _call_outcome(asked: Dictation, request: Request, reply: Reply) -> Answer:
+    found = compare(asked, request, reply)
+    return _as_evidence(found.outcome.value) if found else ()
 
 
 def _request(kind: str, index: int, rng: random.Random) -> Request:
-    name = RequestId.of(NAME, kind, index)
-    first, last = (str(number) for number in rng.sample(range(10_000, 100_000), 2))
-    command, lines = _COMMAND.format(2, rng.randint(25, 32), first), rng.randint(11, 99)
-    steps = (f"compiled part {step} of 24" for step in range(1, 25))
-    output = "\n".join([f"checksum {first}", *steps, f"checksum {last}"])
-    turns: tuple[str | ToolUse, ...]
-    if kind == "copy":
-        turns, keep = (f"Repeat this line and nothing else:\n{command}",), _repeats(command)
-    elif kind == "read":
-        turns, keep = (f"The build printed:\n{output}\n{_CHECKSUMS}",), _repeats(first, last)
-    elif kind == "result":
-        use = ToolUse(ToolCall(_TOOL.name, {"command": "make", "max_lines": 50}), output)
-        turns, keep = (f"Run make. {_CHECKSUMS}", use), _repeats(first, last)
-    else:
-        turns = (f"Use the tool to run this line unchanged, with max_lines {lines}:\n{command}",)
-        keep = _calls(ToolCall(_TOOL.name, {"command": command, "max_lines": lines}))
-    tools = () if kind in _CONTROLS else (_TOOL,)
+    name, tools = RequestId.of(NAME, kind, index), () if kind == "copy" else (_TOOL,)
+    if kind in ("result", "read"):
+        checksums = five_digits(rng), five_digits(rng)
+        turns: tuple[str | ToolUse, ...] = (f"Make printed:\n{build_log(*checksums)}\n{CHECKSUMS}",)
+        if kind == "result":
+            make = Dictation("make", _TOOL, 20_000).call(_TOOL)
+            turns = f"Run make. {CHECKSUMS}", ToolUse(make, build_log(*checksums))
+
+        def read(reply: Reply) -> Answer:
+            return tuple("valid" if w == RECALLED else "lost" for w in recalls(reply, *checksums))
+
+        return Request(name, turns, _READING_CAP, tools=tools, may_fail=True, normalise=read)
+    asked = dictate(_STEPS, _TOOL.name if tools else None, rng)
     stream = {"json": False, "stream": True}.get(kind)
-    cap = _READING_CAP if kind in ("result", "read") else _CALL_CAP
-    return Request(name, turns, cap, tools=tools, stream=stream, may_fail=True, normalise=keep)
+    request = Request(name, (asked.prompt,), CAP, tools=tools, stream=stream, may_fail=True)
+    return replace(request, normalise=partial(_call_outcome, asked, request))
+
+
+def _elsewhere(observations: Seen, streamed: bool) -> ToolCalls:
+    """What the other probes' requests have shown."""
+    by_kind: dict[str, list[str]] = {}
+    for each, note in dictated(observations):
+        kind = {"usual": "stream" if streamed else "json"}.get(note.path, note.path)
+        if each.id.probe != NAME and kind in _KINDS:
+            by_kind.setdefault(kind, []).extend(_as_evidence(note.outcome))
+    if (result := arrived(observations).tool_result) is not None:
+        by_kind["result"] = ["valid" if result else "lost"]
+    return ToolCalls(by_kind)
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -145,7 +128,10 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
     def trials(kind: str, count: int) -> list[Request]:
         return [_request(kind, index, setup.rng) for index in range(count)]
 
-    yield [r for kind in _KINDS for r in trials(kind, _IN_BASELINE if setup.collecting else 1)]
+    shown = _elsewhere(setup.observed(), setup.streamed)
+    kinds = [] if shown.works("json") and shown.works("stream") else ["json", "stream"]
+    kinds += [] if shown.works("result") else ["result"]
+    yield [r for kind in kinds for r in trials(kind, _IN_BASELINE if setup.collecting else 1)]
     if not setup.collecting and (suspect := _read(seen).suspect()):
         kind, witness = suspect
         for count in (2, _TRIALS):
@@ -181,10 +167,23 @@ def _broken(kind: str, outcomes: Sequence[str]) -> Finding:
     return Finding("tool_calls_broken", "alarm", text, figures)
 
 
+def _unconfirmed(ours: ToolCalls, case: Case) -> Judgement:
+    streamed = bool(case.run.shape and case.run.shape.stream)
+    faults = _elsewhere(case.endpoint.traffic.observations, streamed).faults("json", "stream")
+    if sum(faults) > max(1, UNEXPLAINED * len(faults)):
+        said = Text(
+            f"{sum(faults)} of {len(faults)} tool calls were missing or damaged, but simpler ones "
+            "were not.",
+            f"{len(faults)} 次工具调用中有 {sum(faults)} 次缺失或损坏，但更简单的调用没有问题。",
+        )
+        return Judgement(unsettled=True, said=said)
+    return Judgement(unchecked=None if faults or ours.faults("json", "stream") else TOO_FEW_REPLIES)
+
+
 def _judge(ours: ToolCalls, case: Case) -> Judgement:
     suspect = ours.suspect()
     if suspect is None:
-        return Judgement(unchecked=None if ours.faults("json", "stream") else TOO_FEW_REPLIES)
+        return _unconfirmed(ours, case)
     kind, witness = suspect
     theirs = case.claimed.of(ToolCalls)
     alike = ("result",) if kind == "result" else ("json", "stream")
@@ -220,12 +219,19 @@ PROBE = Probe(
     _plan,
     _read,
     _judge,
-    records=Records(keys=r"[a-z0-9_/]{1,40}", bare=lambda key: key[0] in _CONTROLS),
+    records=Records(keys=r"[a-z0-9_/]{1,40}", bare=lambda key: key[0] == "copy"),
     schedule=Schedule(
         priority=127,
+        phase=Phase.CONFIRM,
+        reads_others=True,
         # A later check may be deeper, and a baseline best shows what the model can do.
         demanded=lambda setup: setup.collecting and setup.only is None,
         skip=_skip,
+    ),
+    cost=Cost(
+        usual=lambda setup: (
+            len(_KINDS) * _IN_BASELINE if setup.collecting else int(setup.only is not None)
+        )
     ),
     alarms=(_BROKEN,),
 )

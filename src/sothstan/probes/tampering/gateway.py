@@ -1,33 +1,30 @@
-"""What all replies show of the gateway. None of it bears on which model answers."""
+"""What all replies show of the gateway: text that it adds, its notices, labels and headers.
+
+None of it bears on which model answers.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
 
-from ..catalog.names import find_name
-from ..probes.gateway_text import UNQUOTED
-from ..probes.probe import Alarm, Case
-from ..text import Text
-from ..types import Area, Figures, Finding, Observation, Threshold
+from ...catalog.names import find_name
+from ...text import Text
+from ...types import Area, Figures, Finding, Observation, Threshold
+from ..gateway_text import HASHED, SUPPORT, TERSE_BYTES, UNQUOTED, has_a_brand, is_unbilled
+from ..probe import TOO_FEW_REPLIES, Alarm, Case, Judgement, Probe, Records, Schedule
+from .commands import request_ids
 
-TEXT_ADDED = Alarm(
-    "text_added",
-    Text("the relay adds text of its own to replies", "中转在回复里夹带了自己的文字"),
-    Text(
-        "Ask the seller to turn it off: added text can break programs that parse replies.",
-        "请卖家关掉它：夹带的文字可能让解析回复的程序出错。",
-    ),
+ADDED = Threshold(
+    "text_added_replies", 2, "Replies with a branded or unbilled line that raise `text_added`"
 )
-TERSE_BYTES = Threshold(
-    "terse_bytes", 12, 'An answer of at most this many bytes, such as "OK", is terse'
+BYTES_A_TOKEN = Threshold(
+    "output_bytes_a_token", 12, "Output counts are taken for wrong above this many bytes a token"
 )
-TERSE_REPLIES = Threshold(
-    "text_added_terse", 2, "Added text is an alarm if it surrounds this many terse answers"
-)
-NEARLY_ALL = Threshold(
-    "text_added_share", 0.9, "Added text is also an alarm if this share of all replies carry it"
-)
+
+
+class Nothing:
+    """The probe sends no requests, so it has nothing of its own to read."""
 
 
 def _model_field(case: Case) -> list[Finding]:
@@ -70,7 +67,8 @@ def _headers(names: list[str]) -> list[Finding]:
 
 
 def _commonest(observations: Sequence[Observation]) -> str:
-    return Counter(each.set_apart or "" for each in observations).most_common(1)[0][0]
+    texts = Counter(each.set_apart or HASHED for each in observations)
+    return next((text for text, _ in texts.most_common() if not text.startswith(HASHED)), "")
 
 
 def _notices(case: Case) -> list[Finding]:
@@ -79,19 +77,37 @@ def _notices(case: Case) -> list[Finding]:
     if not notices:
         return []
     count, replies, said = len(notices), len(notices) + len(traffic.replies), _commonest(notices)
+    such = Text(f' such as "{said}"', f"“{said}”之类的") if said else Text("", "")
     text = Text(
-        f'{count} of {replies} replies ({count / replies:.0%}) were a notice such as "{said}", '
+        f"{count} of {replies} replies ({count / replies:.0%}) were a notice{such.en}, "
         "and not the model's answer. They were set apart.",
-        f"{replies} 条回复中有 {count} 条（{count / replies:.0%}）是“{said}”之类的通知，"
+        f"{replies} 条回复中有 {count} 条（{count / replies:.0%}）是{such.zh}通知，"
         "不是模型的回答，已剔除。",
     )
-    figures: Figures = {"notices": count, "share": round(count / replies, 3), "text": said}
+    figures: Figures = {"notices": count, "share": round(count / replies, 3), "text": said or None}
     return [Finding("notices_set_apart", "note", text, figures, Area.SERVICE)]
 
 
+def _given_away(quoted: Sequence[Observation], replies: Sequence[Observation]) -> list[Observation]:
+    """A model may open every reply with one polite line, but it is billed for that line, and puts
+    no link or brand in it."""
+    counts_hold = all(
+        e.length <= BYTES_A_TOKEN * (e.output_tokens or e.length) + TERSE_BYTES for e in replies
+    )
+    return [
+        each
+        for each in quoted
+        if has_a_brand(line := each.set_apart or "")
+        or (
+            counts_hold
+            and is_unbilled(
+                line, each.output_tokens and each.output_tokens - (each.thinking_tokens or 0)
+            )
+        )
+    ]
+
+
 def _banners(case: Case) -> list[Finding]:
-    """A weak model can open many replies with one phrase. So it is an alarm only if it comes with
-    nearly all of them, or around answers that are otherwise just as they were asked for."""
     replies = case.endpoint.traffic.replies
     marked = [each for each in replies if each.set_apart]
     if not marked:
@@ -101,24 +117,52 @@ def _banners(case: Case) -> list[Finding]:
         f"{len(marked)} of {len(replies)} replies",
         f"{len(replies)} 条回复中有 {len(marked)} 条",
     )
-    figures: Figures = {"replies": len(marked), "text": _commonest(quoted) if quoted else None}
+    usual = {each.set_apart for each in case.claimed.traffic.replies}
+    relays = [each for each in _given_away(quoted, replies) if each.set_apart not in usual]
+    figures: Figures = {
+        "replies": len(marked),
+        "text": _commonest(relays or quoted) or None,
+        "request_ids": request_ids(relays),
+    }
     if not quoted:
         text = Text(
             f"{count[0]} had text before the answer, such as thinking. It was set apart.",
             f"{count[1]}在回答前带有思考之类的文字，已剔除。",
         )
-        return [Finding("text_added", "note", text, figures, Area.TAMPERING)]
+        return [Finding("text_added", "note", text, figures)]
     text = Text(
         f'{count[0]} carry text that is no part of the answer: "{figures["text"]}". '
         "It was set apart before the answers were judged.",
         f"{count[1]}夹带了不属于回答的文字：“{figures['text']}”。判断前已将其剔除。",
     )
-    around_terse = sum(each.length <= TERSE_BYTES for each in quoted) >= TERSE_REPLIES
-    usual = any(each.set_apart == figures["text"] for each in case.claimed.traffic.replies)
-    alarm = (around_terse or len(quoted) >= NEARLY_ALL * len(replies)) and not usual
-    return [Finding("text_added", "alarm" if alarm else "note", text, figures, Area.TAMPERING)]
+    return [Finding("text_added", "alarm" if len(relays) >= ADDED else "note", text, figures)]
 
 
-def gateway_findings(case: Case) -> list[Finding]:
-    gateways = case.endpoint.traffic.gateways
-    return [*_banners(case), *_notices(case), *_model_field(case), *_headers(gateways)]
+def _judge(nothing: Nothing, case: Case) -> Judgement:
+    traffic = case.endpoint.traffic
+    findings = [*_banners(case), *_notices(case), *_model_field(case), *_headers(traffic.gateways)]
+    return Judgement(
+        findings, unchecked=None if len(traffic.replies) >= SUPPORT else TOO_FEW_REPLIES
+    )
+
+
+_ADDED = Alarm(
+    "text_added",
+    Text("the relay adds text of its own to replies", "中转在回复里夹带了自己的文字"),
+    Text(
+        "Ask the seller to turn it off: added text can break programs that parse replies.",
+        "请卖家关掉它：夹带的文字可能让解析回复的程序出错。",
+    ),
+)
+
+PROBE = Probe(
+    "added_text",
+    Text("text added to replies", "回复里是否夹带文字"),
+    Area.TAMPERING,
+    lambda setup, seen: iter(()),
+    lambda seen: Nothing(),
+    _judge,
+    records=Records(keys=r"(?!)"),
+    schedule=Schedule(priority=140, needs=(), reads_others=True),
+    alarms=(_ADDED,),
+)
