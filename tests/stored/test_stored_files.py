@@ -11,7 +11,7 @@ import pytest
 
 from sothstan import load_baseline, save_baseline
 from sothstan.storage.baseline import digest_of
-from sothstan.storage.report import load_report
+from sothstan.storage.report import open_report
 
 FORMATS = sorted(Path(__file__).parent.glob("format*"))
 REPORTS = [path for each in FORMATS for path in sorted(each.glob("[cip]*.json"))]
@@ -49,7 +49,7 @@ def test_a_report_opens_whole_and_gets_its_verdict(cli, path):
     recorded = stored(path)
     if recorded["baselines"]:
         shutil.copytree(path.parent / "baselines", "baselines")
-    report = load_report(path).report
+    report = open_report(json.loads(path.read_bytes()), path).report
     assert report.head == recorded["chain"]["head"]
     assert len({each.id for each in report.evidence.observations}) == len(recorded["observations"])
     result = cli("score", "--report", path, "--json", "-o", "page.html")

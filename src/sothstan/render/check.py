@@ -257,6 +257,13 @@ def _brief(report: Report, page: Page, notes: Sequence[Text]) -> Brief:
         *steps[1:2],
         *reversed(details),
         *reversed(further_faults),
+        *filter(None, [agent_caveat(report)]),
+        *(
+            text
+            for line in reversed(lines)
+            if line.status is not Status.FAILED
+            for text in line.sentences[:1]
+        ),
     ]
     sections = [*page.sections, Facts(facts)]
     return Brief(replace(page, sections=sections, closing=(), caveats=limits), expendable)

@@ -82,7 +82,7 @@ class Line(NamedTuple):
 
     @property
     def state(self) -> Text:
-        return Text("clues", "线索") if self._only_clues else STATUSES[self.status]
+        return Text("clues only", "仅供参考") if self._only_clues else STATUSES[self.status]
 
     @property
     def tone(self) -> str:

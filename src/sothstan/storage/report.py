@@ -11,7 +11,7 @@ from ..errors import FileError, SothstanError
 from ..types import SCHEMA_VERSION, Area, Baseline, Json, Run, Shape, Skip
 from ..verdict.report import BaselineUsed, BudgetRecord, Evidence, Failure, Report
 from . import baseline as baselines
-from . import chain, files
+from . import chain
 from .records import observation_from_json, observation_to_json, text_from_json, text_to_json
 from .schema import validate
 from .statement import price_from_json, price_to_json, statement_from_json, statement_to_json
@@ -200,7 +200,3 @@ def checked(document: Any, name: object, kind: str = "report") -> Json:
 
 def open_report(document: Any, name: object) -> Sealed:
     return report_from_json(checked(document, name), name)
-
-
-def load_report(path: files.PathLike) -> Sealed:
-    return open_report(files.parse_json(files.read_bytes(path), path), path)
