@@ -4,10 +4,17 @@ from dataclasses import replace
 
 from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.mock import AQUA
-from sothstan.probes.bill.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import PASSAGES, TEXTS, prompt_for
 
 
 def counting_as(name):
-    """tools/gen_tokenizer_bank.py --verify does this with the real tokenizers."""
-    known = dict(zip(map(prompt_for, TEXTS), BANK[name].counts, strict=True))
-    return replace(AQUA, count=lambda text: known.get(text) or AQUA.count(text))
+    """Exactly so for the texts and the first long passage, and otherwise as the mock does.
+    tools/real_relays.py has the real tokenizers."""
+    entry = BANK[name]
+    known = dict(zip(map(prompt_for, TEXTS), entry.counts, strict=True))
+    more = entry.passage - BANK["o200k"].passage
+
+    def count(text):
+        return known.get(text) or AQUA.count(text) + more * (PASSAGES[0] in text)
+
+    return replace(AQUA, count=count)

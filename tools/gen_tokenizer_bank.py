@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sothstan.catalog import tokenizer_bank
-from sothstan.probes.bill.texts import TEXTS, prompt_for
+from sothstan.probes.bill.texts import PASSAGES, TEXTS, passage_prompt, plain_words, prompt_for
 
 BANK = Path(__file__).parent.parent / "src/sothstan/catalog/tokenizer_bank.py"
 
@@ -122,12 +122,19 @@ LOADERS: dict[str, Callable[[], Tokenizer]] = {
 }
 
 
+def _entry(name: str, tokenizer: Tokenizer) -> tuple[object, ...]:
+    source, revision, count = tokenizer
+    for tokens in (31, 400):
+        if {count(plain_words(tokens, commas)) for commas in (True, False)} != {tokens}:
+            sys.exit(f"{name} does not take one token for each of the plain words.")
+    counts = tuple(count(prompt_for(text)) for text in TEXTS)
+    passage = count(passage_prompt(PASSAGES[0], 123456))
+    return source, revision, counts, passage, count("1, 355") > count("1, 5")
+
+
 def write_bank(loaded: dict[str, Tokenizer]) -> None:
     """Entries that were not loaded stay as they are."""
-    counted = {
-        name: (each.source, each.version, tuple(each.count(prompt_for(text)) for text in TEXTS))
-        for name, each in loaded.items()
-    }
+    counted = {name: _entry(name, each) for name, each in loaded.items()}
     entries = "".join(
         f"    {name!r}: Entry{tuple(entry)!r},\n"
         for name, entry in (tokenizer_bank.BANK | counted).items()
@@ -136,7 +143,9 @@ def write_bank(loaded: dict[str, Tokenizer]) -> None:
         '"""Token counts of the probe texts. Written by tools/gen_tokenizer_bank.py."""\n\n'
         "from typing import NamedTuple\n\n\n"
         "class Entry(NamedTuple):\n"
-        "    source: str\n    version: str\n    counts: tuple[int, ...]\n\n\n"
+        "    source: str\n    version: str\n    counts: tuple[int, ...]\n"
+        '    passage: int\n    """Of the first long passage, in its prompt."""\n'
+        "    splits_digits: bool\n\n\n"
         f"BANK = {{\n{entries}}}\n",
         encoding="utf-8",
     )

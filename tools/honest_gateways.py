@@ -1,6 +1,9 @@
 """Simulate honest gateways with every probe on, and count the verdicts.
 
-python tools/honest_gateways.py [--runs N]
+python tools/honest_gateways.py [--runs N]                    against baselines
+python tools/honest_gateways.py --real [--runs N] [--thinking FILE]
+
+`--real` checks the relays of real_relays.py with no baseline, and needs its tokenizers.
 """
 
 from __future__ import annotations
@@ -8,13 +11,17 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import cheats
+import real_relays
 
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
@@ -22,6 +29,7 @@ from sothstan.mock import AQUA, BREEZE, Relay, changes
 from sothstan.mock.changes import Change
 from sothstan.probes import BY_NAME
 from sothstan.probes.bill.texts import TEXTS, prompt_for
+from sothstan.types import Area
 
 URL = "http://localhost/v1"
 TIERS = {"low": 8, "medium": 16, "high": 40}
@@ -192,10 +200,56 @@ def run(names: Sequence[str], seed: int) -> str:
     return verdict.label.value
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200, help="for each row")
-    runs = parser.parse_args().runs
+_LABELS = ("AUTHENTIC", "INCONCLUSIVE", "SUSPICIOUS", "MISMATCH", "ERROR")
+_CODING_TOOL = "You are a coding tool, at work in a terminal. Billing id {id}. "
+
+
+def _twice(edit: Callable[..., dict[str, int]]) -> Change:
+    return changes.after(lambda call, reply: replace(reply, **edit(reply)))
+
+
+REAL_CHANGES: dict[str, Callable[[], Change]] = {
+    "hidden prompt": lambda: cheats.inject(_CODING_TOOL + "Be careful and brief. " * 60),
+    "hidden prompt at times": lambda: changes.sometimes(0.2, cheats.inject("Be kind. " * 150)),
+    "recount": lambda: changes.recount(real_relays.counter("o200k")),
+    "recount of streams": lambda: changes.only(
+        lambda call: call.stream, changes.recount(cheats.by_character_class)
+    ),
+    "no cap": lambda: cheats.set_request(cap=None),
+    "no effort": lambda: cheats.set_request(effort=None),
+    "cached tokens twice": lambda: _twice(
+        lambda r: {"input_tokens": r.input_tokens + (r.cache_reads or 0)}
+    ),
+    "thinking twice": lambda: _twice(
+        lambda r: {"output_tokens": r.output_tokens + r.thinking_tokens}
+    ),
+}
+"""What an honest gateway may also do. Half of the real relays do one of these."""
+
+
+def real_run(seed: int, list_thinking: Sequence[Sequence[int]] = real_relays.LIST_THINKING):
+    rng = random.Random(f"honest {seed}")
+    relay = real_relays.draw(rng, list_thinking)
+    names = rng.sample(list(REAL_CHANGES), rng.randrange(2))
+    return relay, names, relay.check(*(REAL_CHANGES[name]() for name in names), seed=seed)
+
+
+def real_table(runs: int, list_thinking: Sequence[Sequence[int]]) -> Iterator[str]:
+    rows: dict[str, list[tuple[str, int]]] = {"none": [], "itemised": [], "hidden": []}
+    for seed in range(runs):
+        relay, names, result = real_run(seed, list_thinking)
+        asked = sum(BY_NAME[each.id.probe].area is Area.BILL for each in result.observations)
+        rows[relay.model.thinking].append((result.verdict.label.value, asked))
+        if result.verdict.alarms:
+            print(seed, relay, names, *(a.message for a in result.verdict.alarms), file=sys.stderr)
+    yield f"| Thinking | {' | '.join(_LABELS[:4])} | Requests for the bill, median |\n{'|---' * 6}|"
+    for title, own in rows.items():
+        counts = Counter(label for label, _ in own)
+        cells = [*(counts[label] for label in _LABELS[:4]), median([n for _, n in own] or [0])]
+        yield f"| {title} | {' | '.join(f'{cell:g}' for cell in cells)} |"
+
+
+def baseline_table(runs: int) -> Iterator[str]:
     rng = random.Random(0)
     harmless = [[name] for name, change in CHANGES.items() if change.harmless]
     others = [[name] for name, change in CHANGES.items() if not change.harmless]
@@ -205,11 +259,26 @@ def main() -> None:
         "One other change": [others[i % len(others)] for i in range(runs)],
         "Two to six of any": [combination(rng, False) for _ in range(runs)],
     }
-    labels = ("AUTHENTIC", "INCONCLUSIVE", "SUSPICIOUS", "MISMATCH", "ERROR")
-    print(f"| Gateway | {' | '.join(labels)} |\n{'|---' * 6}|")
+    yield f"| Gateway | {' | '.join(_LABELS)} |\n{'|---' * 6}|"
     for title, mixes in rows.items():
         counts = Counter(run(names, seed) for seed, names in enumerate(mixes))
-        print(f"| {title} | {' | '.join(str(counts[label]) for label in labels)} |", flush=True)
+        yield f"| {title} | {' | '.join(str(counts[label]) for label in _LABELS)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, help="200 for each row, or 500 in all with --real")
+    parser.add_argument("--real", action="store_true")
+    parser.add_argument("--thinking", type=Path, help="recorded lists with their thinking_tokens")
+    args = parser.parse_args()
+    thinking = real_relays.LIST_THINKING
+    if args.thinking:
+        thinking = real_relays.recorded_thinking(args.thinking)
+    table = (
+        real_table(args.runs or 500, thinking) if args.real else baseline_table(args.runs or 200)
+    )
+    for line in table:
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from support import check, finding, kinds, label, probe
 
 from sothstan.mock import AQUA, Model, changes
 from sothstan.mock.models import toy_tokenizer
+from sothstan.probes.bill import token_count
 from sothstan.probes.bill.texts import TEXTS, prompt_for
 
 OTHER = toy_tokenizer("other")
@@ -100,3 +101,43 @@ def test_counts_that_fit_no_tokenizer_of_the_family_are_a_finding(model, count, 
 @pytest.mark.parametrize("model", ["gpt-6-astra", "MiniMax-M3", "ollama/gemma3", "gemini-4-pro"])
 def test_a_tokenizer_that_is_not_public_is_never_wrong(model):
     assert not kinds(counts_only(served=AQUA, model=model))
+
+
+def pool(*templates):
+    def edit(call, reply):
+        return replace(reply, input_tokens=reply.input_tokens + call.rng.choice(templates))
+
+    return changes.after(edit)
+
+
+@pytest.mark.parametrize("depth", ["quick", "standard"])
+@pytest.mark.parametrize("templates", [(0, 6), (0, 2), (0, 6, 12), (0, 9, 17, 30)])
+def test_a_pool_of_templates_is_no_markup(templates, depth):
+    options = {"served": counting_as("claude4.7"), "model": "claude-opus-5-5", "depth": depth}
+    for seed in range(6):
+        result = probe(pool(*templates), probes=["token_count"], seed=seed, **options)
+        assert not kinds(result, "alarm"), seed
+
+
+def test_a_pool_of_templates_hides_no_markup():
+    options = {"served": counting_as("claude4.7"), "model": "claude-opus-5-5"}
+    result = counts_only(pool(0, 6), changes.mark_up(1.3, 1.0), **options)
+    assert finding(result, "usage_inflated").figures["input_markup"] == pytest.approx(0.3, abs=0.1)
+
+
+@pytest.mark.parametrize("model", ["claude-opus-6", "gpt-8"])
+@pytest.mark.parametrize("uneven", [0, 3])
+def test_a_model_newer_than_the_catalogue_may_have_a_dearer_tokenizer(model, uneven):
+    earlier = counting_as("claude4.7" if "claude" in model else "o200k").count
+    dearer_one = replace(AQUA, count=lambda t: round(1.25 * earlier(t)) + len(t) % (uneven + 1))
+    result = counts_only(served=dearer_one, model=model)
+    assert not kinds(result)
+    assert (result.lines.bill.status == "unsettled") == (not uneven)
+    doubled = counts_only(changes.mark_up(2.0), served=dearer_one, model=model)
+    assert kinds(doubled, "alarm") == {"usage_inflated"}
+
+
+def test_the_tokenizers_name_does_not_read_as_the_models():
+    _, said = token_count.PROBE.section.describe({"matches": ["claude4.7"]}, False)
+    assert "4.7" not in said.en + said.zh
+    assert "Claude" in said.zh

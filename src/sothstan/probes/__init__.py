@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from ..types import Baseline, Observation, Signal
 from . import channel, prompt_cache, rehearsal
-from .bill import ledger, template, token_count
+from .bill import ledger, markups, template, token_count
 from .bill.template import opening_request
 from .features import attachments, damage, thinking
 from .model import lists, precision, questions, reasoning, work
@@ -50,6 +50,7 @@ PROBES = (
     _entry(lists.PROBE),
     _entry(token_count.PROBE),
     _entry(template.PROBE),
+    _entry(markups.PROBE),
     _entry(rehearsal.PROBE),
     _entry(prompt_cache.PROBE),
     _entry(ledger.PROBE),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -12,6 +12,14 @@ from ..types import Observation, Signal, Threshold
 
 _SMALL = Threshold(
     "recount_small_request", 300, "Estimated tokens below which a request is the same in every run"
+)
+
+
+_CACHE_HIT = Threshold(
+    "surplus_cache_hit", 1000, "Cached tokens in a reply that shows whether a surplus is cached too"
+)
+_UNCACHED = Threshold(
+    "surplus_uncached", 0.8, "Share of a surplus that every cache hit must bill as fresh input"
 )
 
 
@@ -60,6 +68,12 @@ class Traffic:
         small = (each for each in self.short if (each.sent or 0) < _SMALL)
         pairs = ((theirs.get(each.id), each.input_tokens) for each in small)
         return [(there, here) for there, here in pairs if there and here]
+
+    def never_cached(self, surplus: Callable[[int], float]) -> bool:
+        """Whether even hits on the prompt cache bill as fresh what an input count has too much."""
+        hits = (each.usage for each in self.replies if (each.cache_reads or 0) >= _CACHE_HIT)
+        fresh = [(u.fresh_input or 0) >= _UNCACHED * surplus(u.input or 0) for u in hits]
+        return bool(fresh) and all(fresh)
 
     @property
     def dropped(self) -> set[str]:

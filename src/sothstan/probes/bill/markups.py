@@ -1,128 +1,189 @@
-"""Whether usage is marked up, or not given at all."""
+"""Whether token counts are multiplied, in or out, on any path. It asks only to confirm."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from statistics import median
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
 
+from ...catalog.names import tokenizers_of
 from ...text import Text, join
-from ...types import Figures, Finding, Observation, Threshold, Usage
-from ..probe import Alarm, Case, number
-from ..signals import Traffic
-from .counting import Counting, TokenCounts
-from .paths import on_path
-from .tokenizers import ANY_TOKENIZER, MARKUP
+from ...types import Ability, Area, Figures, Finding, Threshold, Usage
+from ..probe import (
+    EVERY_DEPTH,
+    NO_COUNTS,
+    Alarm,
+    Case,
+    Cost,
+    Judgement,
+    Metering,
+    Phase,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+    number,
+)
+from . import outputs, paths, token_count
+from .counting import TokenCounts, in_catalogue
+from .outputs import Outputs
+from .paths import PATH_NAMES, InputBill, Inputs
+from .tokenizers import MARKUP
 
-_MIN_REPLIES = Threshold(
-    "markup_min_replies", 3, "Replies of known length that are needed to show a markup on output"
-)
-_MIN_TOKENS = Threshold(
-    "markup_min_tokens", 10, "Shortest reply in which a markup can be told from rounding"
-)
-_TOLERANCE = Threshold(
-    "markup_tolerance", 0.06, "How far one reply's factor may be from the median and agree with it"
-)
-_AGREEING = Threshold("markup_agreeing", 0.75, "Share of replies that must agree on a markup")
+NAME = "markups"
 _COUNTED = Threshold(
     "counted_share", 0.5, "Share of replies that must give token counts for the bill to be checked"
 )
-_PATHS = {
-    "stream": Text("streamed replies", "流式回复"),
-    "json": Text("replies that are not streamed", "非流式回复"),
-    "repeated": Text("repeated (cached) prompts", "重复（命中缓存）提示词"),
-    "long": Text("long prompts", "长提示词"),
-}
+_MUCH_THINKING = Threshold(
+    "thinking_share", 0.25, "Share of the output at which a result says that thinking is uncounted"
+)
+_NAMES = {**PATH_NAMES, "long_replies": Text("long replies", "长回复")}
 
 
-def _billed(replies: Iterable[Observation]) -> list[tuple[Observation, int]]:
-    """The replies whose output count covers one visible text and no thinking, with that count."""
-    return [
-        (each, each.output_tokens)
-        for each in replies
-        if each.output_tokens and not each.thought and each.choices == 1
-    ]
+class Confirmations(NamedTuple):
+    replies: Seen
 
 
-def _by_text(traffic: Traffic) -> dict[str | None, int]:
-    return {each.sha256: tokens for each, tokens in _billed(traffic.replies)}
+def _outputs(inputs: Inputs, model: str, replies: Seen, streamed: bool) -> Outputs:
+    """The tokenizer is as the counts show it or, where no text was counted, as the name does."""
+    tokenizer, expected = inputs.counting.tokenizer, tokenizers_of(model)
+    if expected and len(expected.allowed) == 1 and in_catalogue(model) and not inputs.ours.counts:
+        (tokenizer,) = expected.allowed
+    word_rate = max(1.0, (inputs.word_rate or 1.0) / inputs.bill.usual)
+    return Outputs(NAME, replies, streamed, tokenizer, word_rate)
 
 
-def _at_cap(traffic: Traffic) -> list[tuple[int, int]]:
-    return [
-        (each.cap, tokens) for each, tokens in _billed(traffic.short) if each.finish == "length"
-    ]
+def _plan(setup: Setup, seen: Seen) -> Plan:
+    own_requests = Ability.OWN_REQUEST not in setup.lacks_abilities
+    ours = token_count.PROBE.read([e for e in setup.observed() if e.id.probe == token_count.NAME])
+    baseline = setup.claimed.of(TokenCounts) if setup.baseline else None
+    inputs = Inputs(ours, baseline, ours.beside(baseline, setup.model))
 
+    def now() -> Outputs:
+        so_far = replace(inputs, confirming=list(seen))
+        return _outputs(so_far, setup.model, list(setup.observed()), setup.streamed)
 
-def _output_slope(ours: Traffic, theirs: Traffic) -> float:
-    """From replies whose true length is known: the baseline's very text, or one cut at the cap."""
-    known = _by_text(theirs)
-    pairs = [(known[text], billed) for text, billed in _by_text(ours).items() if text in known]
-    # A vendor may itself bill past its cap, and then a cap shows nothing.
-    if all(billed <= cap + 1 for cap, billed in _at_cap(theirs)):
-        pairs += _at_cap(ours)
-    slopes = [b / true if b > true + 1 else 1.0 for true, b in pairs if true >= _MIN_TOKENS]
-    if len(slopes) < _MIN_REPLIES:
-        return 1.0
-    middle: float = median(slopes)
-    # A markup is one factor. A gateway that raises every cap to one size is not.
-    billed = {b for true, b in pairs if true >= _MIN_TOKENS}
-    steady = sum(abs(slope / middle - 1) < _TOLERANCE for slope in slopes) >= _AGREEING * len(
-        slopes
+    tried = outputs.USUAL_PATHS if own_requests and not setup.brief else ("any",)
+    wanted = now().lists_are_high if setup.brief else any(e.output_tokens for e in setup.observed())
+    plans = (
+        paths.confirm(NAME, inputs, seen, setup.observed(), setup.rng),
+        outputs.confirm(now, tried, own_requests) if wanted else (),
     )
-    return middle if steady and len(billed) > 1 else 1.0
+    for batches in zip_longest(*plans):
+        yield [request for batch in batches for request in batch or ()]
 
 
-def billing_findings(ours: TokenCounts, counting: Counting, case: Case) -> list[Finding]:
-    traffic = case.endpoint.traffic
-    if (traffic.counted or 0) < _COUNTED:
-        if not any(each.status for each in traffic.replies):  # none, or only pasted ones
-            return []
-        text = Text(
-            "The endpoint reports no usable token counts, so the tokenizer, the bill and any "
-            "hidden prompt went unchecked.",
-            "接口没有给出可用的 token 数，因此无法检查分词器、计费和隐藏提示词。",
-        )
-        return [Finding("usage_unavailable", "note", text)]
-    output = _output_slope(traffic, case.claimed.traffic)
-    if not counting.faithful and output < 1 + ANY_TOKENIZER:
-        output = 1.0
-    usual = max(counting.slope, counting.recount, 1.0) - 1, output - 1
-    where = _only_path(ours, usual[0])
-    markups = {
-        path: ((1 + usual[0]) * (1 + read) - 1, (1 + usual[1]) * (1 + written) - 1)
-        for path, (read, written) in {where: (0.0, 0.0), **counting.by_path}.items()
-    }
-    said = {path: _said(path, *each) for path, each in markups.items() if max(each) >= MARKUP}
+def inputs_of(case: Case) -> Inputs:
+    ours = case.endpoint.of(TokenCounts)
+    baseline = case.claimed.of(TokenCounts) if case.baseline else None
+    return Inputs(ours, baseline, ours.counting(case), case.endpoint.of(Confirmations).replies)
+
+
+def _output_factors(written: Outputs, read: InputBill, by_name: bool) -> dict[str, float]:
+    """By path. The empty name stands for all of them."""
+    on_input = (read.usual, *read.factors.values())
+    factors = {path: written.markup(path, on_input, by_name) for path in outputs.PATHS}
+    factors = {path: factor for path, factor in factors.items() if factor > 1}
+    if factors and not any(map(written.is_right, outputs.PATHS[:-1])):
+        return {"": min(factors.values())}
+    return {p: f for p, f in factors.items() if not (p == "agent" and "stream" in factors)}
+
+
+def _said(path: str, *factors: float) -> Text:
+    sides = zip((Text("input", "输入"), Text("output", "输出")), factors, strict=True)
+    parts = [
+        Text(f"{factor - 1:.0%} on {side.en}", f"{side.zh}多 {factor - 1:.0%}")
+        for side, factor in sides
+        if factor >= 1 + MARKUP
+    ]
+    (en, zh), where = join(parts, " and ", "，"), _NAMES.get(path)
+    return Text(f"{en} for {where.en}", f"{where.zh}的{zh}") if where else Text(en, zh)
+
+
+def _inflated(read: InputBill, written: Mapping[str, float]) -> list[Finding]:
+    usual = {"json": "stream", "stream": "json"}.get(read.free or "", "")
+    inputs = {usual: read.usual, **read.factors}
+    both = {path: (inputs.get(path, 1.0), written.get(path, 1.0)) for path in {**inputs, **written}}
+    said = {path: _said(path, *each) for path, each in both.items() if max(each) >= 1 + MARKUP}
     if not said:
         return []
-    listed = join(list(said.values()), "; ", "；")
-    text = Text(
-        f"Reported tokens are marked up: {listed.en}.", f"上报的 token 数被放大：{listed.zh}。"
-    )
-    read, written = (round(max(side), 2) for side in zip(*markups.values(), strict=True))
+    en, zh = join(said.values(), "; ", "；")
+    text = Text(f"Reported tokens are marked up: {en}.", f"上报的 token 数被放大：{zh}。")
+    on_input, on_output = (round(max(side) - 1, 2) for side in zip(*both.values(), strict=True))
     named: Figures = {} if "" in said else {"paths": list(said)}
-    figures = {"input_markup": read, "output_markup": written, **named}
+    figures = {"input_markup": on_input, "output_markup": on_output, **named}
     return [Finding("usage_inflated", "alarm", text, figures)]
 
 
-def _only_path(ours: TokenCounts, markup: float) -> str:
-    """`stream` or `json` if only requests sent that way have the markup, and otherwise empty."""
-    for other, usual in (("json", "stream"), ("stream", "json")):
-        ratios = [billed / true for true, billed in on_path(ours.bills, other).inputs]
-        if markup >= MARKUP and ratios and abs(median(ratios) * (1 + markup) - 1) < MARKUP / 2:
-            return usual
-    return ""
+def _metering(case: Case, read: float, written: float) -> Metering:
+    """A relay may multiply each part of the input, or bill all that it adds as fresh input."""
+    as_fresh = case.endpoint.traffic.never_cached(lambda count: count * (1 - 1 / read))
+
+    def times(count: int | None, factor: float) -> int | None:
+        return count and round(count * factor)
+
+    def billed(true: Usage) -> Usage:
+        fresh, reads, writes = (times(part, 1 if as_fresh else read) for part in true[:3])
+        if as_fresh:
+            fresh = (fresh or 0) + round((true.input or 0) * (read - 1))
+        return Usage(fresh, reads, writes, times(true.output, written), true.thinking)
+
+    return Metering(billed if max(read, written) >= 1 + MARKUP else None)
 
 
-def _said(path: str, *markups: float) -> Text:
-    sides = zip((Text("input", "输入"), Text("output", "输出")), markups, strict=True)
-    parts = [
-        Text(f"{markup:.0%} on {side.en}", f"{side.zh}多 {markup:.0%}")
-        for side, markup in sides
-        if markup >= MARKUP
-    ]
-    (en, zh), where = join(parts, " and ", "，"), _PATHS.get(path)
-    return Text(f"{en} for {where.en}", f"{where.zh}的{zh}") if where else Text(en, zh)
+def _no_usage(case: Case) -> Judgement:
+    text = Text(
+        "The endpoint reports no usable token counts, so the tokenizer, the bill and any "
+        "hidden prompt went unchecked.",
+        "接口没有给出可用的 token 数，因此无法检查分词器、计费和隐藏提示词。",
+    )
+    asked = any(each.status for each in case.endpoint.traffic.replies)  # pasted replies have none
+    findings = [Finding("usage_unavailable", "note", text)] if asked else []
+    return Judgement(findings, unchecked=NO_COUNTS)
+
+
+def _judge(confirmations: Confirmations, case: Case) -> Judgement:
+    traffic, shape = case.endpoint.traffic, case.run.shape
+    if (traffic.counted or 0) < _COUNTED:
+        return _no_usage(case)
+    inputs = inputs_of(case)
+    written = _outputs(inputs, case.model, traffic.replies, bool(shape and shape.stream))
+    factors = _output_factors(written, inputs.bill, by_name=not inputs.ours.counts)
+    for_agents = max((factor for path, factor in factors.items() if path != "json"), default=1.0)
+    findings = _inflated(inputs.bill, factors)
+    metering = _metering(case, inputs.bill.for_agents, for_agents)
+    if findings:
+        return Judgement(findings, metering=metering)
+    if inputs.unconfirmed or (written.lists_are_high and not confirmations.replies):
+        said = Text(
+            "Some counts look high, but that was not confirmed.", "部分计数偏高，但未能确认。"
+        )
+        return Judgement(unsettled=True, said=said)
+    return _without_markup(written, bool(inputs.ours.passage))
+
+
+def _without_markup(written: Outputs, long_prompts: bool) -> Judgement:
+    """Say what the pass leaves out."""
+    share, said = written.thinking_share(), None
+    if share >= _MUCH_THINKING:
+        said = Text(
+            f"Thinking, which cannot be counted, is {share:.0%} of output.",
+            f"输出里 {share:.0%} 是思考，这部分无法核对。",
+        )
+    if any(written.is_high(path) and not written.factor(path) for path in outputs.PATHS):
+        why = Text("hidden thinking is billed with the output", "输出里混有看不到的思考")
+        return Judgement(unchecked=why, said=said)
+    if not any(written.is_right(path) or written.factor(path) for path in outputs.PATHS):
+        return Judgement(
+            unchecked=Text("no reply could be counted", "没有可以核对的回复"), said=said
+        )
+    only = Text(
+        "Output counts hold; long prompts were not tried.", "输出计数无误；未检测长提示词。"
+    )
+    return Judgement(said=said or (None if long_prompts else only))
 
 
 def _gist(figures: Figures) -> Text:
@@ -141,7 +202,7 @@ def _marked_up(figures: Figures, true: Usage) -> Usage:
     )
 
 
-INFLATED = Alarm(
+_INFLATED = Alarm(
     "usage_inflated",
     _gist,
     Text(
@@ -149,4 +210,35 @@ INFLATED = Alarm(
         "请对照中转后台的用量记录，要求退还多扣的部分。",
     ),
     _marked_up,
+)
+
+
+def _skip(setup: Setup) -> Text | None:
+    return Text("a baseline has no use for it", "基线用不到它") if setup.collecting else None
+
+
+PROBE = Probe(
+    NAME,
+    Text("markups in and out", "输入输出是否虚增"),
+    Area.BILL,
+    _plan,
+    lambda seen: Confirmations(tuple(seen)),
+    _judge,
+    records=Records(
+        keys=rf"[0-9a-f]{{10}}/({'|'.join(paths.PATHS)})|{outputs.COPY_KEYS}"
+        rf"|({'|'.join(paths.LADDERS)})/[1-9][0-9]{{0,4}}",
+        bare=lambda key: False,
+    ),
+    schedule=Schedule(
+        priority=124,
+        depths=EVERY_DEPTH,
+        phase=Phase.CONFIRM,
+        needs=(),
+        demanded=lambda setup: token_count.NAME in (setup.only or ()),
+        skip=_skip,
+        reads_others=True,
+    ),
+    cost=Cost(usual=lambda setup: 0, usual_output=160),
+    alarms=(_INFLATED,),
+    watch=outputs.note_list,
 )

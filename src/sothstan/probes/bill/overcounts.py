@@ -14,6 +14,8 @@ _MARGIN = Threshold(
 _USUAL = Threshold(
     "estimate_usual", 0.6, "Share of a request's estimated tokens that it usually really takes"
 )
+_UNSEEN_SHARE = 0.5
+"""Taken for a surplus at random that only a baseline's exact counts show."""
 
 
 class Overcounts(NamedTuple):
@@ -22,10 +24,12 @@ class Overcounts(NamedTuple):
     """The median surplus of those replies."""
     among: int = 0
     """How many replies had requests short enough for that surplus to show."""
+    doubt: int = 0
+    """How much of `tokens` may be the requests' own text."""
 
     @property
     def share(self) -> float:
-        return len(self.replies) / self.among
+        return len(self.replies) / self.among if self.among else _UNSEEN_SHARE
 
 
 def least_added(traffic: Traffic, slope: float) -> int | None:
@@ -37,6 +41,12 @@ def least_added(traffic: Traffic, slope: float) -> int | None:
     return round(count / slope - _USUAL * sent)
 
 
+def _count(reply: Observation) -> int:
+    """Less the cached tokens, if the rest could be the whole request: they may stand twice."""
+    count, reads, text = reply.input_tokens or 0, reply.cache_reads or 0, _USUAL * (reply.sent or 0)
+    return count - reads if count - reads >= text and 2 * reads >= text else count
+
+
 def overcounts(
     ours: Traffic, theirs: Traffic, slope: float, least: float, alike: bool
 ) -> Overcounts:
@@ -45,7 +55,7 @@ def overcounts(
     `theirs` is the baseline's. If it was asked `alike`, it also bounds the requests to which a
     vendor adds tokens of its own.
     """
-    counts = {each.id: each.input_tokens / slope for each in ours.replies if each.input_tokens}
+    counts = {each.id: _count(each) / slope for each in ours.replies if each.input_tokens}
     their_floor = min((each.input_tokens for each in theirs.bare if each.input_tokens), default=0)
     floor = max(min(counts.values(), default=0), their_floor)
     recorded = {each.id: each for each in theirs.replies if alike and each.sent}
@@ -74,4 +84,5 @@ def overcounts(
     guessed = [counts[each.id] - (likely(each, each.sent or 0, _USUAL) or 0) for each in over]
     tokens = round(median(by_twins or guessed))
     among = sum(e in over or counts[e.id] + tokens >= most + least for e, most in bounded.items())
-    return Overcounts(over, tokens, among)
+    doubt = 0 if by_twins else round((1 - _USUAL) * median(each.sent or 0 for each in over))
+    return Overcounts(over, tokens, among, doubt)

@@ -1,114 +1,350 @@
-"""The bill on each path that a client uses: a long prompt, the same again, and streamed or not.
+"""The input counts on each path that a client uses: long prompts, streams, tools and the like.
 
-One prompt goes down every path. Only if a path bills more do two others follow, of other lengths
-and scripts: a markup is one factor on all three, which neither a hidden prompt nor a recount is.
+One long passage goes down every path. Where it is billed more, a ladder of three lengths tells a
+factor, which grows with the length, from a fixed surplus. Passages in several scripts are set
+beside their own first counts. Lengths are compared on plain words, whose count is known.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from ...identity.agent_context import briefing
-from ...types import Observation, Request, RequestId, Threshold, text_id
-from ..probe import JITTER
-from .texts import TEXTS
-from .tokenizers import ANY_TOKENIZER, MARKUP
-
-RECOUNT = Threshold(
-    "markup_recount",
-    0.25,
-    "Median markup that is an alarm on a path that bills some texts no higher",
+from ...catalog.tokenizer_bank import BANK
+from ...text import Text
+from ...types import Observation, Parameter, Request, RequestId, Threshold, Tool
+from ..probe import JITTER, SMALL_CAP, Plan, Seen
+from . import tokenizers
+from .counting import PASSAGE_KEYS, Bills, Counting, TokenCounts
+from .texts import (
+    COPY,
+    PASSAGES,
+    SENTENCE,
+    SHORTEST,
+    TWINS,
+    key_for,
+    passage_prompt,
+    plain_words,
+    prompt_for,
 )
-PATHS = ("first", "repeated", "json", "stream")
+from .tokenizers import ANY_TOKENIZER, LONG_HIDDEN_PROMPT, MARKUP, RECOUNT, line_through
+
+ESTIMATED = Threshold(
+    "markup_estimated", 0.1, "Markup that is an alarm where the true count is itself measured"
+)
+_RUNGS = Threshold("markup_min_prompts", 3, "Prompts of different lengths that must show a markup")
+_ON_A_LINE = Threshold(
+    "markup_line", 0.01, "Share of the longest prompt's count by which counts may miss one factor"
+)
+PATHS = ("first", "repeated", "json", "stream", "system", "tools")
+LADDERS = ("short", "long", "agent", "cached")
+PATH_NAMES = {
+    "stream": Text("streamed replies", "流式回复"),
+    "json": Text("replies that are not streamed", "非流式回复"),
+    "repeated": Text("repeated (cached) prompts", "重复（命中缓存）提示词"),
+    "system": Text("requests with a system prompt", "带系统提示词的请求"),
+    "tools": Text("requests with tools", "带工具的请求"),
+    "long": Text("long prompts", "长提示词"),
+    "agent": Text("a coding agent's requests", "编程助手的请求"),
+    "cached": Text("a coding agent's cached turns", "编程助手命中缓存的请求"),
+}
+TOOLS = (Tool("read_file", "Read a text file of the workspace.", (Parameter("path"),)),)
+_TOOL_TEXT = TWINS[1][0]
 _CAP = 48
-_SENTENCE = "The notes above were read with care, and nothing in them needs to change this week."
-_ENOUGH = Threshold("markup_min_prompts", 3, "Long prompts that must show a markup on one path")
+_SHORT_RUNGS, _LONG_RUNGS = (40, 130, 260), (1300, 1800, 2400)
+_AGENT_STEPS = (0, 600, 1200)
+_LARGEST_RUNG = 8000
+_MORE_MESSAGES = {"system": 1, "agent": 3, "cached": 3}
+"""A template may take as many tokens again for each further message."""
+
+Pairs = Sequence[tuple[float, float]]
+"""For each length, the count that is taken for true and the one that was billed."""
 
 
-def _passage(briefings: int, texts: Sequence[str] = ()) -> str:
-    rng = random.Random(0)
-    return "\n".join([*(briefing(rng) for _ in range(briefings)), *texts])
+def _ticket(rng: random.Random) -> int:
+    return rng.randrange(10**5, 10**6)
 
 
-# Each is past the 1,024 tokens below which vendors cache no prompt.
-_PASSAGES = (_passage(2)[:5800], _passage(1, TEXTS * 2), _passage(2))
-KEYS = tuple(map(text_id, _PASSAGES))
+def passage_requests(probe: str, index: int, rng: random.Random) -> dict[str, Request]:
+    """One passage on every path. Only `repeated` can be read from a prompt cache."""
 
-Bills = Mapping[str, Mapping[str, Observation]]
-"""By passage and path."""
-Pairs = list[tuple[float, float]]
-"""For each passage, the count that is taken for true and the one that was billed."""
+    def on(path: str) -> Request:
+        name = RequestId.of(probe, PASSAGE_KEYS[index], path)
+        prompt = passage_prompt(PASSAGES[index], _ticket(rng))
+        if path == "system":
+            system = prompt.removesuffix(f"\n{COPY}{SENTENCE}")
+            return Request(name, (COPY + SENTENCE,), _CAP, system=system, may_fail=True)
+        stream, tools = {"json": False, "stream": True}.get(path), TOOLS * (path == "tools")
+        return Request(name, (prompt,), _CAP, stream=stream, tools=tools, may_fail=True)
 
-
-def requests_for(probe: str, streamed: bool, rng: random.Random) -> list[list[Request]]:
-    """For each passage: the first request, its repeat, and one that is streamed the other way."""
-    ways = (("first", None), ("repeated", None), ("json" if streamed else "stream", not streamed))
-    requests = []
-    for key, passage in zip(KEYS, _PASSAGES, strict=True):
-        # The ticket keeps the first request out of any cache that an earlier run filled.
-        prompt = (
-            f"Ticket {rng.randrange(10**5, 10**6)}. For the record only:\n{passage}\n"
-            f"Repeat this line and nothing else:\n{_SENTENCE}"
-        )
-        requests.append(
-            [
-                Request(RequestId.of(probe, key, path), (prompt,), _CAP, stream=way, may_fail=True)
-                for path, way in ways
-            ]
-        )
+    requests = {path: on(path) for path in PATHS}
+    requests["repeated"] = replace(requests["first"], id=requests["repeated"].id)
     return requests
 
 
-class Counts(NamedTuple):
-    """One path's counts, beside those of the paths before it."""
+def short_with_tools(probe: str) -> Request:
+    """Shows what the vendor adds for tools."""
+    name = RequestId.of(probe, key_for(_TOOL_TEXT), "tools")
+    return Request(name, (prompt_for(_TOOL_TEXT),), SMALL_CAP, tools=TOOLS, may_fail=True)
 
-    inputs: Pairs
-    outputs: Pairs
+
+def bills_in(seen: Iterable[Observation]) -> Bills:
+    bills: dict[str, dict[str, Observation]] = {}
+    for each in seen:
+        text, *how = each.id.key
+        if each.input_tokens and len(how) == 1 and how[0] in PATHS:
+            bills.setdefault(text, {})[how[0]] = each
+    return bills
+
+
+def _rung(probe: str, ladder: str, words: int, rng: random.Random) -> Request:
+    name, text = RequestId.of(probe, ladder, words), f"{_ticket(rng)}\n{plain_words(words)}"
+    if ladder != "agent":
+        return Request(name, (prompt_for(text),), SMALL_CAP, may_fail=True)
+    return Request(
+        name,
+        ("Hello.", "Hello!", "Just reply OK."),
+        SMALL_CAP,
+        cached_system=text,
+        session=str(uuid.UUID(int=rng.getrandbits(128), version=4)),
+        tools=TOOLS,
+        may_fail=True,
+    )
+
+
+def _is_straight(pairs: Pairs) -> bool:
+    line = line_through(pairs)
+    return line.stray <= max(JITTER * line.slope, _ON_A_LINE * max(b for _, b in pairs))
+
+
+def _factor(pairs: Pairs, least: float) -> float:
+    """A markup raises every count, and raises the longer ones by more."""
+    if len(pairs) < _RUNGS:
+        return 1.0
+    slope, lowest = line_through(pairs).slope, min(billed / true for true, billed in pairs)
+    if not _is_straight(pairs):
+        slope, least = min(slope, lowest), max(least, RECOUNT)
+    return slope if slope >= 1 + least and lowest >= 1 + MARKUP else 1.0
+
+
+def _counted_once(reply: Observation, true: float, tolerance: float) -> float:
+    """Some gateways report cached tokens both within the input and beside it. That is no markup."""
+    count, reads, writes = reply.input_tokens or 0, reply.cache_reads or 0, reply.cache_writes or 0
+    once = (count - twice for twice in (reads, reads + writes) if twice)
+    return true if any(abs(each - true) <= tolerance for each in once) else count
+
+
+class InputBill(NamedTuple):
+    usual: float = 1.0
+    """The factor on every request's input."""
+    factors: Mapping[str, float] = {}
+    """The whole factor on each path where it is higher."""
+    surplus: Mapping[str, int] = {}
+    """The tokens that each path is billed beyond a plain message's, before any markup."""
+    free: str | None = None
+    """`stream` or `json`, if requests sent that way do not have the usual factor."""
 
     @property
-    def higher(self) -> bool:
-        """Whether it is worth asking for the other passages."""
-        pairs = self.inputs + self.outputs
-        return any(billed > max(true + 1, true * (1 + MARKUP)) for true, billed in pairs)
+    def steepest(self) -> float:
+        return max(self.usual, *self.factors.values(), 1.0)
 
-    def markups(self, anchored: bool) -> tuple[float, float]:
-        """The markups on input and output. If `anchored`, the true counts are the model's own."""
-        ratios = [billed / true for true, billed in self.inputs]
-        one_tokenizer = anchored and max(ratios, default=0) - min(ratios, default=0) < MARKUP
-        gaps = [billed - true for true, billed in self.inputs]
-        constant = max(gaps, default=0) - min(gaps, default=0) <= JITTER
-        outputs = [(true, billed if billed > true + 1 else true) for true, billed in self.outputs]
-        return 0.0 if constant else _markup(self.inputs, anchored), _markup(outputs, one_tokenizer)
+    @property
+    def for_agents(self) -> float:
+        streamed = (factor for path, factor in self.factors.items() if path != "json")
+        return 1.0 if self.free == "stream" else max(self.usual, *streamed, 1.0)
 
 
-def _markup(pairs: Pairs, anchored: bool) -> float:
-    excess = [billed / true - 1 for true, billed in pairs]
-    if len(excess) < _ENOUGH:
-        return 0.0
-    steady = anchored and min(excess) >= MARKUP
-    usual = median(excess)
-    return usual if steady or usual >= (RECOUNT if anchored else ANY_TOKENIZER) else 0.0
+@dataclass(frozen=True)
+class Inputs:
+    ours: TokenCounts
+    baseline: TokenCounts | None
+    counting: Counting
+    confirming: Seen = ()
+    """The replies to the requests of `confirm`."""
+
+    @cached_property
+    def _bills(self) -> Bills:
+        more = bills_in(self.confirming)
+        keys = {**self.ours.bills, **more}
+        return {key: {**self.ours.bills.get(key, {}), **more.get(key, {})} for key in keys}
+
+    @property
+    def _floor(self) -> int:
+        return self.ours.floor or 0
+
+    @property
+    def _with_tools(self) -> int | None:
+        short = self._bills.get(key_for(_TOOL_TEXT), {}).get("tools")
+        return short.input_tokens if short else None
+
+    def _on_path(self, path: str) -> Pairs:
+        """Beside the first counts. What tools add to a short message is taken off."""
+        if path == "tools" and not (self._with_tools and self._floor):
+            return []
+        base, own_base = (self._floor, self._with_tools or 0) if path == "tools" else (0, 0)
+        pairs = []
+        for by_path in (self._bills.get(key, {}) for key in PASSAGE_KEYS):
+            first, own = by_path.get("first"), by_path.get(path)
+            if first and own and (true := (first.input_tokens or 0) - base) > 0:
+                count = _counted_once(own, true, JITTER) if path == "repeated" else own.input_tokens
+                pairs.append((true, (count or 0) - own_base))
+        return pairs
+
+    def _is_higher(self, path: str) -> bool:
+        """Nothing is, if the baseline's endpoint bills the path higher too."""
+        if self.baseline and Inputs(self.baseline, None, Counting())._is_higher(path):
+            return False
+        return any(billed > (1 + MARKUP) * true for true, billed in self._on_path(path)[:1])
+
+    @property
+    def _long_is_higher(self) -> bool:
+        ours, theirs, counting = self.ours, self.baseline, self.counting
+        if not (ours.passage and ours.floor):
+            return False
+        true, least = BANK[counting.tokenizer or "o200k"].passage - SHORTEST, ESTIMATED
+        if theirs and theirs.passage and theirs.floor:
+            true, least = theirs.passage - theirs.floor, MARKUP
+        elif counting.tokenizer:
+            least = MARKUP
+        return ours.passage - ours.floor > (1 + least) * max(1.0, counting.slope) * true
+
+    def _agents_size(self, observed: Seen) -> int | None:
+        """The true tokens of the run's largest requests, if most of them are billed too high."""
+        first = self._bills.get(PASSAGE_KEYS[0], {}).get("first")
+        if not (first and first.input_tokens and first.sent and self._floor):
+            return None
+        rate = (first.input_tokens - self._floor) / first.sent
+        further = self.bill.for_agents / self.bill.factors.get("long", self.bill.usual)
+        fixed = max(self._floor, self._with_tools or 0) + self.bill.surplus.get("system", 0)
+        large = [
+            e for e in observed if e not in self.confirming and (e.sent or 0) > first.sent * 1.2
+        ]
+        ratios = [
+            _counted_once(each, true, ESTIMATED * true) / true
+            for each in large
+            if each.input_tokens and (true := fixed + rate * further * (each.sent or 0)) > 0
+        ]
+        if not ratios or median(ratios) < 1 + ESTIMATED:
+            return None
+        return min(_LARGEST_RUNG, max(each.sent or 0 for each in large))
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Some path was billed higher, and its ladder was not finished."""
+        short = (len(self._on_path(path)) < _RUNGS for path in PATHS[1:] if self._is_higher(path))
+        return any(short) or (self._long_is_higher and len(self._ladder("long")) < _RUNGS)
+
+    def _ladder(self, name: str) -> Pairs:
+        """Less the count of the frame, which is about a short text's."""
+        frame = self._with_tools if name in ("agent", "cached") else self._floor
+        rungs = [each for each in self.confirming if each.id.key[0] == name and each.input_tokens]
+        pairs = [(int(e.id.key[1]), e, (e.input_tokens or 0) - (frame or 0)) for e in rungs]
+        if name in ("agent", "cached") and len(pairs) >= _RUNGS:
+            once = [(n, b - (e.cache_reads or 0) - (e.cache_writes or 0)) for n, e, b in pairs]
+            if abs(line_through(once).slope / (self.word_rate or 1) - 1) < MARKUP:
+                return once  # cached tokens are reported twice, or there are none
+        return [(words, billed) for words, _, billed in pairs if words]
+
+    @cached_property
+    def word_rate(self) -> float | None:
+        """What a plain word is billed in a short request."""
+        if self.counting.tokenizer:
+            return max(1.0, self.counting.slope)
+        pairs = self._ladder("short")
+        straight = len(pairs) >= _RUNGS and _is_straight(pairs)
+        return max(1.0, line_through(pairs).slope) if straight else None
+
+    @property
+    def _anchored(self) -> bool:
+        """Whether a first count is the model's own, and not a gateway's lower one."""
+        counting = self.counting
+        recounted = counting.kind in ("other", "channels") or tokenizers.could_be_recount(
+            self.ours.counts
+        )
+        own = counting.faithful or counting.is_pool or not recounted
+        return own and counting.slope > 1 - MARKUP
+
+    @cached_property
+    def bill(self) -> InputBill:
+        counting, rate = self.counting, self.word_rate
+        usual = counting.factor
+        own = counting.certain and not tokenizers.could_be_recount(self.ours.counts)
+        if rate and rate >= 1 + (ESTIMATED if own else ANY_TOKENIZER) and not self.baseline:
+            usual = max(usual, rate)
+        least = MARKUP if counting.tokenizer else ESTIMATED
+        if rate is None or (counting.kind == "channels" and not counting.is_pool):
+            least = ANY_TOKENIZER
+        unit = rate or usual
+        factors, surplus = {}, {}
+
+        def measure(path: str, pairs: Pairs, least: float, below: float, unit: float) -> None:
+            """`below` is the factor that the true counts hold, and `unit` a true token's worth."""
+            further = _factor(pairs, least)
+            if further > 1:
+                factors[path] = below * further
+            gap = min((billed / further - true for true, billed in pairs), default=0) / unit
+            framing = _MORE_MESSAGES.get(path, 0) * self._floor / usual
+            fixed = len(pairs) >= _RUNGS and line_through(pairs).slope < further * (1 + MARKUP)
+            if fixed and gap - framing >= LONG_HIDDEN_PROMPT:
+                surplus[path] = round(gap)
+
+        for name in LADDERS[1:]:
+            measure(name, [(n * unit, b) for n, b in self._ladder(name)], least, usual, usual)
+        long = factors.get("long", usual)
+        for path in filter(self._is_higher, PATHS[1:]):
+            least = MARKUP if self._anchored else ANY_TOKENIZER
+            measure(path, self._on_path(path), least, long, long)
+        for name in ("cached", "agent"):  # each is named only if no simpler path explains it
+            simpler = max((f for p, f in factors.items() if p != name), default=usual)
+            if factors.get(name, 0) < simpler * (1 + MARKUP):
+                factors.pop(name, None)
+        if added := self._added_for_tools(factors.get("tools", usual), usual):
+            surplus["tools"] = added + surplus.get("tools", 0)
+        return InputBill(usual, factors, surplus, self._free_path(usual))
+
+    def _added_for_tools(self, factor: float, usual: float) -> int:
+        """The lesser of what the short request and the long one show."""
+        pairs = self._on_path("tools")
+        if not (pairs and self._with_tools):
+            return 0
+        (true, billed), short = pairs[0], self._with_tools / factor - self._floor / usual
+        return max(0, round(short + min(0, billed / factor - true / usual)))
+
+    def _free_path(self, usual: float) -> str | None:
+        for path in ("json", "stream") if usual >= 1 + MARKUP else ():
+            if any(abs(b / true * usual - 1) < MARKUP / 2 for true, b in self._on_path(path)[:1]):
+                return path
+        return None
 
 
-def on_path(bills: Bills, path: str) -> Counts:
-    """The highest earlier count is taken for true, since some gateways leave cached tokens out."""
-    counts = Counts([], [])
-    for by_path in bills.values():
-        ours = by_path.get(path)
-        earlier = [by_path[each] for each in PATHS[:2] if each in by_path and each != path]
-        if ours and ours.input_tokens and "first" in by_path:
-            counts.inputs.append((max(e.input_tokens or 0 for e in earlier), ours.input_tokens))
-            same = [e.output_tokens or 0 for e in earlier if e.sha256 == ours.sha256]
-            if any(same) and ours.output_tokens and not any(e.thought for e in (ours, *earlier)):
-                counts.outputs.append((max(same), ours.output_tokens))
-    return counts
+def confirm(probe: str, inputs: Inputs, seen: Seen, observed: Seen, rng: random.Random) -> Plan:
+    """Ladders for the paths that look higher. `seen` grows by their replies."""
 
+    def ladder(name: str, sizes: Iterable[int]) -> list[Request]:
+        return [_rung(probe, name, words, rng) for words in sizes]
 
-def on_long_prompts(bills: Bills, baseline: Bills, slope: float, offset: float) -> Counts:
-    """The long prompts' counts beside the baseline's, raised by what short prompts show."""
-    firsts = [[each.get(key, {}).get("first") for each in (baseline, bills)] for key in KEYS]
-    counted = [(a.input_tokens, b.input_tokens) for a, b in firsts if a and b]
-    return Counts([((a + offset) * slope, b) for a, b in counted if a and b], [])
+    short = [] if inputs.counting.tokenizer else ladder("short", _SHORT_RUNGS)
+    higher = [path for path in PATHS[1:] if inputs._is_higher(path)]
+    others = [passage_requests(probe, index, rng) for index in (1, 2)] if higher else []
+    yield [
+        *(
+            requests[path]
+            for requests in others
+            for path in ("first", *higher)
+            if path != "repeated"
+        ),
+        *([*short, *ladder("long", _LONG_RUNGS)] if inputs._long_is_higher else ()),
+    ]
+    yield [requests["repeated"] for requests in others if "repeated" in higher]
+    if size := replace(inputs, confirming=list(seen))._agents_size(observed):
+        # A gateway may count streams itself, and then they cannot be set beside the other rungs.
+        alike = all(abs(b / true - 1) < MARKUP for true, b in inputs._on_path("stream"))
+        rungs = ladder("agent", (size + step for step in _AGENT_STEPS))
+        rungs = [replace(each, stream=alike or None) for each in rungs]
+        yield short + rungs
+        yield [replace(each, id=RequestId.of(probe, "cached", each.id.key[1])) for each in rungs]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sized
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...identity.baselines.words import QUESTION_CAP
-from ...text import Text
+from ...text import Text, join
 from ...types import (
     Answer,
     Area,
@@ -30,6 +30,7 @@ from ..probe import (
     Alarm,
     Case,
     Judgement,
+    Metering,
     Phase,
     Plan,
     Probe,
@@ -40,8 +41,10 @@ from ..probe import (
     number,
 )
 from .counting import Counting, TokenCounts
+from .markups import inputs_of
 from .overcounts import Overcounts, least_added, overcounts
-from .tokenizers import LONG_HIDDEN_PROMPT
+from .paths import PATH_NAMES, InputBill, Inputs
+from .tokenizers import LONG_HIDDEN_PROMPT, fit
 
 NAME = "template"
 HIDDEN_TOKENS = Threshold(
@@ -51,21 +54,23 @@ EXTRA_TOKENS = Threshold("extra_tokens", 32, "Input tokens above a baseline's th
 EXTRA_TOKENS_ALONE = Threshold(
     "extra_tokens_alone", 1000, "Extra input tokens that are an alarm with no baseline"
 )
-_RARE = Threshold(
-    "extra_tokens_rare", 0.25, "Largest share of requests on which extra tokens are no vendor's own"
+_FOR_TOOLS = Threshold(
+    "tool_tokens", 900, "Input tokens that a vendor may add for a tool, its definition included"
 )
 _ALIKE = Threshold(
     "extra_tokens_alike", 0.5, "Share of the largest surplus at which another has the same cause"
 )
 
 _PROMPT = "Please reply with just the word OK."
-_PROMPT_TOKENS = 8
-"""About what `_PROMPT` takes, in any tokenizer."""
+_OWN_TOKENS = {"plain": 8, "large_cap": 8, "stream": 8, "system": 18, "turns": 25}
+"""About what each shape takes in any tokenizer, beside the template of one message."""
+_SHORT_REQUEST = 300
 _LARGE_CAP = 4096
-_UNLIKE_QUESTIONS = ("large_cap", "stream")
+_UNLIKE_QUESTIONS = ("large_cap", "stream", "tools", "long", "repeated", "agent", "cached")
 """Shapes whose hidden prompt need not reach the questions."""
 _AT_RANDOM = "some"
 _SHAPES = {
+    **PATH_NAMES,
     "plain": Text("a plain message", "普通消息"),
     "question": Text("a question", "提问"),
     "system": Text("a system message", "带系统消息"),
@@ -124,26 +129,56 @@ def _read(seen: Seen) -> ShapeCounts:
     return ShapeCounts({each.id.key: each.input_tokens for each in seen if each.input_tokens})
 
 
-def _extra_tokens(
-    offsets: Mapping[str, int], over: Overcounts, alarm_at: float, lowest: float
-) -> list[Finding]:
-    tokens = max(offsets.values(), default=0)
-    if tokens < lowest:
-        return []
-    shapes = [name for name, offset in offsets.items() if offset >= max(lowest, _ALIKE * tokens)]
-    figures: dict[str, Figure] = {"tokens": tokens, "shapes": shapes, "by_shape": dict(offsets)}
+class Surplus(NamedTuple):
+    """The input tokens that are billed and were not sent, before any markup."""
+
+    offsets: Mapping[str, int]
+    """By shape."""
+    over: Overcounts
+    lowest: float
+    """The least that is worth a finding."""
+    alarm_at: float
+    doubts: Mapping[str, float] = {}
+    """How much of a shape's offset may be honest."""
+
+    @property
+    def tokens(self) -> int:
+        return max(self.offsets.values(), default=0)
+
+    @property
+    def shapes(self) -> list[str]:
+        least = max(self.lowest, _ALIKE * self.tokens)
+        return [name for name, offset in self.offsets.items() if offset >= least]
+
+    @property
+    def severity(self) -> Literal["alarm", "shortfall", "note"]:
+        """By the tokens alone, so that a surplus on some requests is never worse than on all."""
+        doubts = {_AT_RANDOM: self.over.doubt, **self.doubts}
+        if max(n - doubts.get(name, 0) for name, n in self.offsets.items()) >= self.alarm_at:
+            return "alarm"
+        return "shortfall" if self.tokens >= LONG_HIDDEN_PROMPT else "note"
+
+    @property
+    def for_agents(self) -> int:
+        """The mean on requests that are long and streamed, with a system prompt and tools."""
+        if _AT_RANDOM not in self.shapes:
+            return max((self.offsets[name] for name in self.shapes if name != "json"), default=0)
+        always = max(0, min(self.offsets.values()))
+        return always + round(self.offsets[_AT_RANDOM] * self.over.share)
+
+
+def _extra_tokens(surplus: Surplus) -> Finding:
+    tokens, shapes, over = surplus.tokens, surplus.shapes, surplus.over
+    figures: dict[str, Figure] = {"tokens": tokens, "shapes": shapes, "by_shape": surplus.offsets}
     where, seen = Text("Every request is", "每个请求都"), Text("", "")
-    if len(shapes) < len(offsets):
-        names = [_SHAPES[name] for name in shapes]
-        where = Text(
-            f"Only requests with some shapes ({', '.join(name.en for name in names)}) are",
-            f"只有部分请求（{'、'.join(name.zh for name in names)}）",
-        )
-    if over.replies and over.tokens >= _ALIKE * tokens:
+    if _AT_RANDOM in shapes:
+        where = Text("Some requests are", "部分请求")
+    elif len(shapes) < len(surplus.offsets):
+        en, zh = join((_SHAPES[name] for name in shapes), ", ", "、")
+        where = Text(f"Only some requests ({en}) are", f"只有部分请求（{zh}）")
+    if _AT_RANDOM in shapes and over.replies:
         hits, among = len(over.replies), over.among
         figures |= {"requests": hits, "among": among, "share": round(over.share, 3)}
-        if _AT_RANDOM in shapes:
-            where = Text("Some requests are", "部分请求")
         seen = Text(
             f" It was seen on {hits} of {among} requests ({over.share:.0%}).",
             f"{among} 个请求中出现了 {hits} 次（{over.share:.0%}）。",
@@ -154,78 +189,119 @@ def _extra_tokens(
         f"{where.zh}多计了约 {tokens:,} 个并未发送的输入 token：可能是隐藏提示词，也可能是虚报，"
         f"无法区分。{seen.zh}",
     )
-    return [Finding("extra_input_tokens", "alarm" if tokens >= alarm_at else "note", text, figures)]
+    return Finding("extra_input_tokens", surplus.severity, text, figures)
 
 
-def _overcounts(counting: Counting, case: Case) -> Overcounts:
+def _overcounts(counting: Counting, bill: InputBill, case: Case) -> Overcounts:
     ours, theirs = case.endpoint.traffic, case.claimed.traffic
     if overcounts(theirs, theirs, 1.0, EXTRA_TOKENS, False).replies:
         return Overcounts([])
     alike = case.same_api and counting.faithful and not case.rejected
-    return overcounts(ours, theirs, counting.steepest, EXTRA_TOKENS, alike)
+    return overcounts(ours, theirs, bill.steepest, EXTRA_TOKENS, alike)
+
+
+def _on_paths(offsets: dict[str, int], surplus: Mapping[str, int]) -> dict[str, int]:
+    """Adds the paths whose long prompts have a surplus over a plain message's."""
+    plain = offsets.get("plain", 0)
+    return offsets | {p: max(plain + n, offsets.get(p, 0)) for p, n in surplus.items() if n > 0}
 
 
 def _with_overcounts(offsets: dict[str, int], over: Overcounts, case: Case) -> dict[str, int]:
     """Adds the overcounts as a surplus at random, unless some shape's surplus explains them."""
-    of_a_shape = max(offsets.values(), default=0) >= _ALIKE * over.tokens
-    plain = sum(each in case.endpoint.traffic.plain for each in over.replies)
-    # One of the plain requests is streamed, so a surplus on streams explains one of them.
-    streamed = offsets.get("stream", 0) >= _ALIKE * over.tokens
-    if over.replies and (plain > streamed or not of_a_shape):
+    spread = max(offsets.values(), default=0) - min(offsets.values(), default=0)
+    traffic = case.endpoint.traffic
+    short = (each for each in over.replies if (each.sent or 0) < _SHORT_REQUEST)
+    plain = any(each in traffic.plain and each in traffic.bare for each in short)
+    if over.replies and (plain or spread < _ALIKE * over.tokens):
         return {"plain": 0, **offsets, _AT_RANDOM: max(over.tokens, offsets.get(_AT_RANDOM, 0))}
     return offsets
 
 
-def _against_baseline(shapes: ShapeCounts, counting: Counting, case: Case) -> Judgement:
+def _tools_beyond(allowed: float, bill: InputBill) -> dict[str, int]:
+    """The paths' surpluses, with none for tools unless it passes what the vendor may add."""
+    return {path: n for path, n in bill.surplus.items() if path != "tools" or n > allowed}
+
+
+def _against_baseline(shapes: ShapeCounts, inputs: Inputs, case: Case) -> Surplus:
+    counting, theirs = inputs.counting, case.claimed.of(TokenCounts)
     offsets = shapes.above(case.claimed.of(ShapeCounts), counting.slope)
-    added = counting.added
+    # What the runner-up model's own template explains is no hidden prompt.
+    rivals = fit(case.suspect.of(TokenCounts).counts, theirs.counts) if case.suspect else None
+    added = [each for each in counting.offsets if not (rivals and each in rivals.offsets)]
     if added and (not offsets or max(added) > max(offsets.values()) + HIDDEN_TOKENS):
-        offsets[_AT_RANDOM if offsets or counting.channels > 1 else "plain"] = max(added)
-    over = _overcounts(counting, case)
-    if case.suspect:  # what the runner-up's own template explains is no hidden prompt
+        offsets[_AT_RANDOM if offsets or len(counting.offsets) > 1 else "plain"] = max(added)
+    over = _overcounts(counting, inputs.bill, case)
+    if case.suspect:
         for name, offset in shapes.above(case.suspect.of(ShapeCounts), counting.slope).items():
             if abs(offset) < HIDDEN_TOKENS:
                 offsets[name] = 0
         suspects = case.suspect.traffic
         if not overcounts(case.endpoint.traffic, suspects, 1.0, EXTRA_TOKENS, False).replies:
             over = Overcounts([])
-    offsets = _with_overcounts(offsets, over, case)
     # Another tokenizer brings its own template, and another protocol its own framing.
     lowest = LONG_HIDDEN_PROMPT if counting.differs else HIDDEN_TOKENS
-    hidden = any(abs(n) >= lowest for name, n in offsets.items() if name not in _UNLIKE_QUESTIONS)
     alarm_at = max(lowest, EXTRA_TOKENS)
-    return Judgement(
-        _extra_tokens(offsets, over, alarm_at, lowest if case.same_api else alarm_at),
-        shifts=[Shift.HIDDEN_PROMPT] if hidden else [],
-        unchecked=None if offsets else NO_COUNTS,
+    allowed = max(
+        _FOR_TOOLS, Inputs(theirs, None, Counting()).bill.surplus.get("tools", 0) + alarm_at
     )
+    offsets = _with_overcounts(_on_paths(offsets, _tools_beyond(allowed, inputs.bill)), over, case)
+    lowest = lowest if case.same_api else alarm_at
+    return Surplus(offsets, over, lowest, alarm_at, {"tools": allowed - alarm_at, _AT_RANDOM: 0})
 
 
-def _without_baseline(shapes: ShapeCounts, counting: Counting, case: Case) -> Judgement:
-    # These three shapes carry one and the same message.
+def _without_baseline(shapes: ShapeCounts, inputs: Inputs, case: Case) -> Surplus:
+    bill = inputs.bill
     offsets = {
-        key[0]: round(count / counting.slope) - _PROMPT_TOKENS
+        key[0]: round(count / bill.usual) - _OWN_TOKENS[key[0]]
         for key, count in shapes.counts.items()
-        if key[0] in ("plain", *_UNLIKE_QUESTIONS)
+        if key[0] in _OWN_TOKENS
     }
-    if not offsets and (added := least_added(case.endpoint.traffic, counting.slope)) is not None:
+    if not offsets and (added := least_added(case.endpoint.traffic, bill.usual)) is not None:
         offsets["plain"] = added  # a short run has no requests of this probe's own to spare
     least = min(offsets.values(), default=0)
     if least < LONG_HIDDEN_PROMPT:  # as much as a vendor's own template may add
         offsets = {name: offset - least for name, offset in offsets.items()}
-    over = _overcounts(counting, case)
-    # A vendor's own prompt would be in most counts, even if some channel of a pool left it out.
-    rare = over.replies and over.share <= _RARE and over.tokens >= LONG_HIDDEN_PROMPT
-    alarm_at = LONG_HIDDEN_PROMPT if rare else EXTRA_TOKENS_ALONE
-    findings = _extra_tokens(_with_overcounts(offsets, over, case), over, alarm_at, EXTRA_TOKENS)
-    return Judgement(findings, unchecked=None if offsets else NO_COUNTS)
+    over = _overcounts(inputs.counting, bill, case)
+    offsets = _with_overcounts(_on_paths(offsets, _tools_beyond(_FOR_TOOLS, bill)), over, case)
+    # A template may take as many tokens again for each further message.
+    message = max(offsets.get(name, 0) for name in ("plain", "large_cap", "stream"))
+    doubts = {"tools": _FOR_TOOLS, "system": message, "turns": 2 * message}
+    return Surplus(offsets, over, EXTRA_TOKENS, EXTRA_TOKENS_ALONE, doubts)
+
+
+def _metering(tokens: int, factor: float, case: Case) -> Metering:
+    """A hidden prompt is cached with the start of a request, and padding never is."""
+    padding = case.endpoint.traffic.never_cached(lambda count: tokens * factor)
+
+    def billed(true: Usage) -> Usage:
+        if true.cache_reads and not padding:
+            return true._replace(cache_reads=true.cache_reads + tokens)
+        if true.cache_writes and not padding:
+            return true._replace(cache_writes=true.cache_writes + tokens)
+        return true._replace(fresh_input=(true.fresh_input or 0) + tokens)
+
+    return Metering(billed if tokens > 0 else None)
 
 
 def _judge(shapes: ShapeCounts, case: Case) -> Judgement:
-    counting = case.endpoint.of(TokenCounts).counting(case)
-    if counting.by_path.get("stream", (0.0,))[0]:  # that is a markup, and reported as one
-        shapes = ShapeCounts({key: n for key, n in shapes.counts.items() if key != ("stream",)})
-    return (_against_baseline if case.baseline else _without_baseline)(shapes, counting, case)
+    if case.run.via:
+        why = Text("your client's own prompt is in every count", "每次计数都含有客户端自己的提示词")
+        return Judgement(unchecked=why)
+    inputs = inputs_of(case)
+    # Where a path is marked up, its shape's count is reported as that.
+    shapes = ShapeCounts(
+        {k: n for k, n in shapes.counts.items() if k[0] not in inputs.bill.factors}
+    )
+    surplus = (_against_baseline if case.baseline else _without_baseline)(shapes, inputs, case)
+    least = LONG_HIDDEN_PROMPT if inputs.counting.differs else HIDDEN_TOKENS
+    asked = (n for name, n in surplus.offsets.items() if name not in _UNLIKE_QUESTIONS)
+    hidden = case.baseline and any(abs(offset) >= least for offset in asked)
+    return Judgement(
+        [_extra_tokens(surplus)] if surplus.shapes else [],
+        shifts=[Shift.HIDDEN_PROMPT] if hidden else [],
+        unchecked=None if surplus.offsets else NO_COUNTS,
+        metering=_metering(surplus.for_agents, inputs.bill.for_agents, case),
+    )
 
 
 def _padded(figures: Figures, true: Usage) -> Usage:
@@ -238,7 +314,8 @@ def _padded(figures: Figures, true: Usage) -> Usage:
 def _gist(figures: Figures) -> Text:
     shapes, by_shape = figures.get("shapes"), figures.get("by_shape")
     tokens = f"{number(figures, 'tokens'):,.0f}"
-    if isinstance(shapes, Sized) and isinstance(by_shape, Sized) and len(shapes) < len(by_shape):
+    named = shapes if isinstance(shapes, list | tuple) else ()
+    if _AT_RANDOM in named or (isinstance(by_shape, Sized) and len(named) < len(by_shape)):
         return Text(
             f"some requests are billed {tokens} extra tokens", f"部分请求被多计了 {tokens} 个 token"
         )

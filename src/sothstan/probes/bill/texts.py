@@ -1,9 +1,12 @@
-"""The texts whose token counts show a tokenizer."""
+"""The texts whose token counts are known: short ones, long passages, and plain words."""
 
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
+from itertools import cycle, islice
 
+from ...identity.agent_context import briefing
 from ...types import text_id
 
 # Twins have the same number of characters of each class, but one is everyday text and the other
@@ -40,6 +43,31 @@ TEXTS = (
     "甲方应于本合同生效之日起十五个工作日内，向乙方一次性支付全部价款。",
 )
 
+SHORTEST = 22
+"""About how many tokens the shortest text's prompt takes, in any tokenizer."""
+COPY = "Repeat this line and nothing else:\n"
+SENTENCE = "The notes above were read with care, and nothing in them needs to change this week."
+
+
+def _passage(briefings: int, texts: Sequence[str] = ()) -> str:
+    rng = random.Random(0)
+    return "\n".join([*(briefing(rng) for _ in range(briefings)), *texts])
+
+
+# Baselines hold the counts of these. Each is past the 1,024 tokens below which few vendors cache.
+PASSAGES = (_passage(2)[:5800], _passage(1, TEXTS * 2), _passage(2))
+
+# Every word and comma is one token in every tokenizer of the bank, which its generator checks.
+PLAIN_WORDS = tuple(
+    "we set out at first light and took the old road to the top of the world , the day was long , "
+    "the air was still , and we had no water left , so we went down by a big house to get some , "
+    "an old man came out with a red book and a little food , he said that his home was not far , "
+    "and that we could come with him if we had the time , it was a small white house with a green "
+    "door and a well at the back , we had a good night there , and then he got out a map to show "
+    "us the way , go left at the end of the road , he said , and do not go off at the first town , "
+    "by the end of the next day we could see the city , and we went down to it ,".split()
+)
+
 _SCRIPTS = (
     (0x4E00, 0x9FA5),  # common and uncommon Han
     (0x4E00, 0x9FA5),
@@ -63,6 +91,16 @@ def prompt_for(text: str) -> str:
 
 def key_for(text: str) -> str:
     return text_id(prompt_for(text))
+
+
+def passage_prompt(passage: str, ticket: int) -> str:
+    """The ticket, of six digits, keeps it out of any cache that an earlier request filled."""
+    return f"Ticket {ticket}. For the record only:\n{passage}\n{COPY}{SENTENCE}"
+
+
+def plain_words(tokens: int, commas: bool = True) -> str:
+    words = (word for word in cycle(PLAIN_WORDS) if commas or word != ",")
+    return " ".join(islice(words, tokens)).replace(" ,", ",")
 
 
 def _piece(rng: random.Random) -> str:

@@ -1,4 +1,4 @@
-"""The input tokens reported for fixed texts: whose tokenizer counts, and with what markup."""
+"""The input tokens reported for fixed texts: whose tokenizer counts them, on each path."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from itertools import zip_longest
 
 from ...catalog.names import tokenizers_of
 from ...identity.interface import Sign
-from ...text import Text
-from ...types import Area, Figures, Finding, Observation, Request, RequestId
+from ...text import Text, join
+from ...types import Area, Figures, Finding, Request, RequestId
 from ..probe import (
     EVERY_DEPTH,
     NO_COUNTS,
@@ -28,18 +28,24 @@ from ..probe import (
     Seen,
     Setup,
 )
-from . import paths, tokenizers
-from .counting import Counting, TokenCounts
-from .markups import INFLATED, billing_findings
+from . import outputs, paths, tokenizers
+from .counting import TokenCounts
 from .texts import TEXTS, adversarial_texts, key_for, prompt_for
 
-__all__ = ["PROBE", "Counting", "TokenCounts"]
+__all__ = ["NAME", "PROBE", "TokenCounts"]
 
 NAME = "token_count"
 _BRIEF = 6
 _FEW = 8
 """The first so many texts hold both pairs of twins, and tell the bank's tokenizers apart."""
-_LATER_PATHS = 2
+
+
+_USED_BY = {
+    "o200k": Text("GPT-4o and later (o200k)", " GPT-4o 及以后的模型（o200k）"),
+    "cl100k": Text("GPT-4 and earlier (cl100k)", " GPT-4 及以前的模型（cl100k）"),
+    "claude3": Text("the older Claude models", "较早的 Claude 各型号"),
+    "claude4.7": Text("the newer Claude models", "较新的 Claude 各型号"),
+}
 
 
 def _texts(setup: Setup) -> Sequence[str]:
@@ -74,8 +80,8 @@ def _settled(ours: TokenCounts, setup: Setup) -> bool:
         theirs = setup.claimed.of(TokenCounts).counts
         return len({n - theirs[key] for key, n in ours.counts.items() if key in theirs}) <= 1
     expected, matches = tokenizers_of(setup.model), ours.matches or {}
-    exact = {name for name, each in matches.items() if each.kind == "same"}
-    if expected and expected.allowed & exact:
+    counting = ours.beside(None, setup.model)
+    if expected and counting.tokenizer and counting.kind != "scaled":
         return True
     return not (ours.counts and (matches or (expected and expected.certain)))
 
@@ -99,43 +105,30 @@ def _texts_plan(setup: Setup, seen: Seen) -> Plan:
         ]
 
 
-def _paths_plan(setup: Setup, seen: Seen) -> Plan:
+def _paths_plan(setup: Setup) -> Plan:
     """A prompt can be repeated only once it has been answered."""
-    (first, *later), *others = paths.requests_for(NAME, setup.streamed, setup.rng)
-    firsts = [requests[0] for requests in others]
-    yield [first, *(firsts if setup.collecting else ())]
-    yield later
-    ours = _read(seen)
-    higher = any(paths.on_path(ours.bills, path).higher for path in paths.PATHS[1:])
-    if higher or ours.on_long_prompts(setup.claimed.of(TokenCounts)).higher:
-        yield firsts
-    if higher:
-        yield [request for requests in others for request in requests[1:]]
+    requests = paths.passage_requests(NAME, 0, setup.rng)
+    del requests["stream" if setup.streamed else "json"]  # the first is sent that way
+    repeated = requests.pop("repeated")
+    copies = () if setup.collecting else outputs.first_copies(NAME)
+    yield [*requests.values(), paths.short_with_tools(NAME), *copies]
+    yield [repeated]
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
-    on_paths = () if setup.brief else _paths_plan(setup, seen)
+    on_paths = () if setup.brief else _paths_plan(setup)
     for texts, passages in zip_longest(_texts_plan(setup, seen), on_paths):
         yield [*(texts or ()), *(passages or ())]
 
 
 def _usual(setup: Setup) -> int:
-    return len(next(_plan(setup, ()))) + (0 if setup.brief else _LATER_PATHS)
+    return len(next(_plan(setup, ()))) + (not setup.brief)
 
 
 def _read(seen: Seen) -> TokenCounts:
-    counts: dict[str, int] = {}
-    again: dict[str, int] = {}
-    bills: dict[str, dict[str, Observation]] = {}
-    for each in seen:
-        text, *how = each.id.key
-        if not each.input_tokens:
-            continue
-        if how and how[0] in paths.PATHS:
-            bills.setdefault(text, {})[how[0]] = each
-        else:
-            (again if how else counts)[text] = each.input_tokens
-    return TokenCounts(counts, again, bills, asked=bool(seen))
+    counted = [(each.id.key, each.input_tokens) for each in seen if each.input_tokens]
+    counts, again = ({k[0]: n for k, n in counted if k[1:] == how} for how in ((), ("again",)))
+    return TokenCounts(counts, again, paths.bills_in(seen), asked=bool(seen))
 
 
 def _tokenizer_differs(matches: list[str], alarm: bool) -> Finding:
@@ -170,11 +163,7 @@ def _judge(ours: TokenCounts, case: Case) -> Judgement:
         foreign = not tokenizers.could_be_recount(ours.counts)
         if foreign and case.baseline and (matches or ours.repeat):
             signs.append(Sign.OTHER_TOKENIZER)
-        # Who counts does not matter to a buyer who gets the right model and pays no more.
-        alarm = foreign and (case.rejected or (bool(matches) and not case.identity.agrees))
-        findings.append(_tokenizer_differs(matches, alarm))
-        if alarm or case.rejected:  # another model's own counts are no markup
-            counting = replace(counting, recount=1.0)
+        findings.append(_tokenizer_differs(matches, ours.is_another_models(counting, case)))
     if not counting.faithful and (ours.asked or case.endpoint.traffic.counted == 0):
         signs.append(Sign.BLIND)
     section: Figures | None = None
@@ -184,22 +173,37 @@ def _judge(ours: TokenCounts, case: Case) -> Judgement:
         section = {"matches": matches, "expected": sorted(expected.allowed if expected else ())}
         if unchecked and not case.baseline:
             unchecked = Text(
-                "no tokenizer that we know fits the counts", "计数与已知的分词器都不匹配"
+                "its tokenizer is unknown, so only a doubling would show",
+                "分词器未知，只有成倍虚增才查得出",
             )
-    findings += billing_findings(ours, counting, case)
-    return Judgement(findings, signs=signs, unchecked=unchecked, section=section)
+    said = None
+    if counting.above_predecessor:
+        more = f"{counting.above_predecessor - 1:.0%}"
+        said = Text(
+            f"Counts are {more} above earlier models': a new tokenizer, or a markup.",
+            f"计数比上一代模型多 {more}：可能换了分词器，也可能是虚增。",
+        )
+    return Judgement(
+        findings, signs=signs, unchecked=unchecked, unsettled=bool(said), said=said, section=section
+    )
 
 
 def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text] | None:
     matches = section["matches"]
     if against_baselines or not isinstance(matches, list):
         return None
-    said = Text("None in the bank matches.", "与已知的分词器都不匹配。")
+    said = Text(
+        "Tokens are counted in no way that we know.", "token 的算法不是我们已知的任何一种。"
+    )
     if matches:
-        names = " / ".join(matches)
-        tie = Text(" (a tie)", "（无法区分）") if len(matches) > 1 else Text("", "")
-        said = Text(f"Counts match {names}{tie.en}.", f"计数与 {names} 一致{tie.zh}。")
-    return Text("Tokenizer", "分词器"), said
+        en, zh = join(
+            (_USED_BY.get(name, Text(name, f" {name} ")) for name in matches), " or ", "或"
+        )
+        said = Text(
+            f"Tokens are counted as for {en}. Many models count alike, so this names none.",
+            f"token 的算法与{zh}相同。很多模型共用一种算法，这不代表你用到的是哪个模型。",
+        )
+    return Text("Token counting", "token 算法"), said
 
 
 _OTHER_TOKENIZER = Alarm(
@@ -214,14 +218,18 @@ _OTHER_TOKENIZER = Alarm(
 
 PROBE = Probe(
     NAME,
-    Text("the tokenizer and markups", "分词器和加价"),
+    Text("how tokens are counted", "token 的算法"),
     Area.BILL,
     _plan,
     _read,
     _judge,
-    records=Records(keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?", plain=True),
+    records=Records(
+        keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?|{outputs.COPY_KEYS}",
+        plain=True,
+        bare=lambda key: {"tools", "agent"}.isdisjoint(key),
+    ),
     schedule=Schedule(priority=125, depths=EVERY_DEPTH, phase=Phase.COUNTS, skip=_skip),
     cost=Cost(usual=_usual),
     section=Section("tokenizer", _describe),
-    alarms=(_OTHER_TOKENIZER, INFLATED),
+    alarms=(_OTHER_TOKENIZER,),
 )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from statistics import median_low
+from statistics import fmean, median_low
 from typing import Literal, NamedTuple
 
 from ...catalog.tokenizer_bank import BANK
@@ -37,6 +38,12 @@ _ONE_CHANNEL_TEXTS = Threshold(
 _MOST_CHANNELS = Threshold(
     "fit_most_channels", 3, "Most templates that are read as a pool, not as another tokenizer"
 )
+_SIGNIFICANT = Threshold(
+    "fit_standard_errors", 5, "Standard errors that a markup must exceed where counts vary a little"
+)
+RECOUNT = Threshold(
+    "markup_recount", 0.25, "Markup that is an alarm where counts agree on no exact factor"
+)
 LONG_HIDDEN_PROMPT = Threshold(
     "extra_tokens_other",
     100,
@@ -56,6 +63,26 @@ class Fit(NamedTuple):
     slope: float = 1.0
     offsets: tuple[int, ...] = ()
     """Tokens added to every text, one figure a channel, before any markup."""
+
+
+class Line(NamedTuple):
+    """The least-squares line of billed counts on true ones."""
+
+    slope: float
+    intercept: float
+    stray: float
+    """How far the farthest count lies from it."""
+    error: float
+    """The standard error of the slope."""
+
+
+def line_through(pairs: Sequence[tuple[float, float]]) -> Line:
+    """Takes three or more pairs of a true count and a billed one."""
+    xs, ys = zip(*pairs, strict=True)
+    slope, intercept = fit_line(xs, ys)
+    strays = [abs(y - slope * x - intercept) for x, y in pairs]
+    spread = math.dist(xs, [fmean(xs)] * len(xs)) * math.sqrt(len(xs) - 2)
+    return Line(slope, intercept, max(strays), math.hypot(*strays) / spread if spread else math.inf)
 
 
 def overbilling(pairs: Sequence[tuple[int, int]], template: float = 0) -> float:
@@ -86,23 +113,24 @@ def fit(
     keys = [key for key in reference if key in reported]
     if len(keys) < MIN_TEXTS:
         return None
-    xs, ys = [reference[key] for key in keys], [reported[key] for key in keys]
-    gaps = sorted(y - x for x, y in zip(xs, ys, strict=True))
+    pairs = [(reference[key], reported[key]) for key in keys]
+    gaps = sorted(billed - true for true, billed in pairs)
     common = Counter(gaps).most_common(2)
     offset, hits = common[0]
     if hits >= len(keys) - (len(keys) > _STRAY_AFTER):
         return Fit("same", offsets=(offset,))
 
-    slope, intercept = fit_line(xs, ys)
+    slope, intercept, stray, error = line_through(pairs)
     varying = not strict and intercept > JITTER
-    stray = max(abs(y - slope * x - intercept) for x, y in zip(xs, ys, strict=True))
-    if varying and gaps[-1] - gaps[0] <= JITTER and abs(slope - 1) < MARKUP:
-        return Fit("same", offsets=(median_low(gaps),))
-    on_a_line = slope > _LEAST_SLOPE and stray <= (JITTER * slope if varying and slope > 1 else 1)
-    two_offsets = hits + common[1][1] >= _TWO_CHANNELS * len(keys)
-    if on_a_line and (abs(slope - 1) >= MARKUP or not two_offsets):
+    noisy_line = varying and stray <= JITTER * slope and slope - 1 >= _SIGNIFICANT * error
+    # A pool's few templates can lie on a line by chance, unless the texts are many.
+    no_pool = len(set(gaps)) > _MOST_CHANNELS or (len(keys) > _STRAY_AFTER and stray <= 1)
+    if (stray <= 1 or noisy_line) and no_pool and slope > _LEAST_SLOPE and abs(slope - 1) >= MARKUP:
         return Fit("scaled", slope, (round(intercept / slope),))
+    if varying and gaps[-1] - gaps[0] <= JITTER:
+        return Fit("same", offsets=(median_low(gaps),))
 
+    two_offsets = hits + common[1][1] >= _TWO_CHANNELS * len(keys)
     if two_offsets:
         return Fit("channels", offsets=(offset, common[1][0]))
     clusters = _clusters(gaps)
