@@ -225,8 +225,6 @@ class Alarm(NamedTuple):
     gist: Text | Callable[[Figures], Text]
     """A short clause that can follow "The model is right, but"."""
     advice: Text
-    billed: Callable[[Figures, Usage], Usage] | None = None
-    """If it raises the bill: what a request of this true usage is charged for."""
     danger: bool = False
     """It is unsafe to go on using the relay, so the gist is the whole headline."""
     exhibit: Callable[[Figures], Sequence[tuple[Text, str]]] | None = None

@@ -195,13 +195,6 @@ def _gist(figures: Figures) -> Text:
     )
 
 
-def _marked_up(figures: Figures, true: Usage) -> Usage:
-    return Usage.of(
-        round((true.input or 0) * (1 + number(figures, "input_markup"))),
-        round((true.output or 0) * (1 + number(figures, "output_markup"))),
-    )
-
-
 _INFLATED = Alarm(
     "usage_inflated",
     _gist,
@@ -209,7 +202,6 @@ _INFLATED = Alarm(
         "Set these counts beside your usage page at the relay, and ask for the difference back.",
         "请对照中转后台的用量记录，要求退还多扣的部分。",
     ),
-    _marked_up,
 )
 
 

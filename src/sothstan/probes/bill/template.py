@@ -304,13 +304,6 @@ def _judge(shapes: ShapeCounts, case: Case) -> Judgement:
     )
 
 
-def _padded(figures: Figures, true: Usage) -> Usage:
-    shapes = figures.get("shapes")
-    at_random = isinstance(shapes, list | tuple) and _AT_RANDOM in shapes
-    share = (at_random and number(figures, "share")) or 1
-    return Usage.of((true.input or 0) + round(share * number(figures, "tokens")), true.output)
-
-
 def _gist(figures: Figures) -> Text:
     shapes, by_shape = figures.get("shapes"), figures.get("by_shape")
     tokens = f"{number(figures, 'tokens'):,.0f}"
@@ -333,7 +326,6 @@ _PADDED = Alarm(
         "请卖家说明在你的请求里加了什么、这部分是否收费。"
         "转卖订阅账号的中转会带上官方客户端自己的提示词。",
     ),
-    _padded,
 )
 
 PROBE = Probe(
