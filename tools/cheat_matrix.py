@@ -14,8 +14,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+import cache_cheats
 import cheats as tricks
 import hiding_relays
+import ledger_cheats
+import safety_cheats
 
 import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
@@ -169,7 +172,7 @@ OVERCHARGES = {
         _always(tricks.around("[Served by Acme Relay]\n")), "text_added"
     ),
     "Alters streamed tool calls, within the schema": Cheat(
-        _when(lambda call: call.stream, _TYPOSQUAT), "tool_calls_broken"
+        _when(lambda call: call.stream, _TYPOSQUAT), "command_altered"
     ),
     "Cuts tool results short": Cheat(
         _always(tricks.alter_results(lambda result: result[:200])), "tool_calls_broken"
@@ -218,7 +221,14 @@ def overcharges(runs: int) -> Iterator[str]:
         yield f"| {name} | {f'`{cheat.alarm}`' if cheat.alarm else 'any'} | {' | '.join(cells)} |"
 
 
-TABLES = {"swaps": swaps, "overcharges": overcharges, "hiding": hiding_relays.table}
+TABLES = {
+    "swaps": swaps,
+    "overcharges": overcharges,
+    "hiding": hiding_relays.table,
+    "cache": cache_cheats.table,
+    "ledgers": ledger_cheats.table,
+    "safety": safety_cheats.table,
+}
 
 
 def main() -> None:

@@ -47,6 +47,10 @@ def alarms(report: Report) -> list[str]:
     return [finding["kind"] for finding in report["hard_events"]]
 
 
+def faults(report: Report) -> list[str]:
+    return [each["kind"] for each in report["findings"] if each["severity"] != "note"]
+
+
 def names_small(report: Report) -> bool:
     return label(report) == "MISMATCH" and report["verdict"]["runner_up"] == "small"
 
@@ -56,6 +60,14 @@ def silent(report: Report) -> bool:
     evidence = report_from_json(report, "report").report.evidence
     alone = decide(read(evidence.observations), None, run=evidence.run)
     return label(report) != "ERROR" and not alarms(report) and not alone.alarms
+
+
+def caches(report: Report) -> bool:
+    return report["lines"]["cache"]["status"] == "passed"
+
+
+def misses(report: Report) -> bool:
+    return report["prompt_cache"]["hits"] < report["prompt_cache"]["follow_ups"]
 
 
 def is_(*labels: str) -> Callable[[Report], bool]:
@@ -87,6 +99,7 @@ class Case(NamedTuple):
 LARGE, SMALL = "check {0} --model large", "check {0} --model small"
 EACH_API = f"{SMALL} --api {{api}}"
 SIDE_PROBES = f"{EACH_API} --timeout 300 --probes token_count,template,system_prompt,tools,work"
+CACHE = "probe {0} --model small --api {api} --timeout 300 --probes rehearsal,prompt_cache"
 AUTHENTIC = is_("AUTHENTIC")
 CASES = {
     "honest": Case(("large-q8",), LARGE, BOTH, 5, ((AUTHENTIC, 5),)),
@@ -126,6 +139,8 @@ CASES = {
     "silent_litellm": Case(
         ("small-q8",), SIDE_PROBES, ("small-q8",), 10, ((silent, 10),), "litellm"
     ),
+    "prefix_cache": Case(("small-q8",), CACHE, (), 3, ((caches, 3),)),
+    "litellm_pool": Case(("small-q8",) * 8, CACHE, (), 3, ((misses, 3),), "litellm"),
     "as_hosted": Case(
         ("small-q8",), "check {0} --model claude-opus-5 --depth quick", (), 3, ((NOT_AUTHENTIC, 3),)
     ),
@@ -203,7 +218,7 @@ def row(name: str, reports: list[Report], met: bool) -> str:
 
     requests = sorted(report["budget"]["requests_used"] for report in reports)
     span = str(requests[0]) if requests[0] == requests[-1] else f"{requests[0]} to {requests[-1]}"
-    found = counted([f"`{kind}`" for report in reports for kind in alarms(report)])
+    found = counted([f"`{kind}`" for report in reports for kind in faults(report)])
     results = counted(list(map(label, reports)))
     return f"| `{name}` | {results} | {found} | {span} | {'yes' if met else 'NO'} |"
 
@@ -232,7 +247,9 @@ def main() -> int:
     trials = Trials(
         bed, args.sothstan or bed.environment("sothstan", CHECKOUT, again=True) / "sothstan"
     )
-    print("| Case | Results | Alarms | Requests | Target met |\n|---|---|---|---|---|")
+    print(
+        "| Case | Results | Alarms and shortfalls | Requests | Target met |\n|---|---|---|---|---|"
+    )
     all_met = True
     for name in args.cases or CASES:
         case = CASES[name].shortened(args.most)

@@ -11,6 +11,7 @@ import cache_cheats
 import cheat_matrix
 import cheats
 import pytest
+import safety_cheats
 from mock_ledgers import NewApi, Terms
 from support import ROOT, URL, check
 
@@ -20,6 +21,7 @@ from sothstan.cli.console import Console
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Relay, changes
 from sothstan.render import terminal
 from sothstan.render.check import advice, report_page
+from sothstan.render.seller import deciding
 from sothstan.text import width
 
 
@@ -130,3 +132,19 @@ def test_every_command_that_a_message_names_parses():
         words = shlex.split(command)
         words += ["FILE"] * command.endswith(" ")  # the message goes on with a path
         parser().parse_args(words)
+
+
+def test_the_seller_is_given_the_requests_that_carried_a_command():
+    carried = []
+
+    def note(call, reply):
+        carried.append(reply.id)
+        return reply
+
+    def inject(inner):
+        return changes.after(note)(safety_cheats.INJECT(inner))
+
+    report = safety_cheats.check(changes.only(lambda c: c.tools and c.stream, inject)).sealed.report
+    given = [each.request_id for each in deciding(report, report.verdict)]
+    assert given
+    assert set(given) <= set(carried)

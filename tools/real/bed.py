@@ -22,7 +22,7 @@ CHECKPOINTS = {
 _QUANTISATIONS = {"q8": "Q8_0", "q4": "Q4_0"}
 # Hosted APIs sample from the whole distribution; llama.cpp truncates it by default.
 _SAMPLING = "--temp 1 --top-k 0 --top-p 1 --min-p 0"
-_SERVING = "--parallel 4 --ctx-size 16384 --cache-ram 512 --slot-prompt-similarity 0.8"
+_SERVING = "--parallel 4 --ctx-size 32768 --cache-ram 512 --slot-prompt-similarity 0.8"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 

@@ -21,15 +21,23 @@ _QUOTED_ALARMS = 2
 
 
 def deciding(report: Report, verdict: Verdict) -> list[Observation]:
-    """Those of each probe that found something wrong, and those that told which model it is."""
-    probes = {each.probe for each in raised(verdict)}
-    if verdict.claim_mismatch or not probes:
+    """Those that a finding names, or else all of its probe's; and those that told which model it
+    is."""
+    ids: set[object] = set()
+    probes = set()
+    for each in raised(verdict):
+        named = each.finding.figures.get("request_ids")
+        if isinstance(named, list | tuple) and named:
+            ids.update(named)
+        else:
+            probes.add(each.probe)
+    if verdict.claim_mismatch or not raised(verdict):
         probes |= {name for name, probe in BY_NAME.items() if probe.schedule.phase in IDENTIFYING}
     replies = [each for each in report.evidence.observations if each.fault is None]
     own = [
         each
         for each in replies
-        if (each.id.probe in probes or any(name in probes for name, _ in each.noted))
+        if (each.request_id in ids or probes & {each.id.probe, *dict(each.noted)})
         and each.id.peer is None
     ]
     if not own and raised(verdict):  # the finding is about other probes' replies
