@@ -1,6 +1,8 @@
 """Run cheating relays against the probes, and print which are caught and which win.
 
 python tools/cheat_matrix.py [--runs N] [TABLE ...]
+
+The table `counts` needs real tokenizers: pip install -r tools/requirements-tokenizers.txt
 """
 
 from __future__ import annotations
@@ -16,6 +18,7 @@ from typing import NamedTuple
 
 import cache_cheats
 import cheats as tricks
+import count_cheats
 import hiding_relays
 import ledger_cheats
 import safety_cheats
@@ -191,7 +194,7 @@ OVERCHARGES = {
 
 def _outcome(cheat: Cheat, result: Result) -> str:
     verdict = result.verdict
-    if cheat.alarm in {each.kind for each in verdict.alarms}:
+    if cheat.alarm in {each.kind for each in verdict.findings if each.severity != "note"}:
         return "found"
     if cheat.alarm:
         raisers = {probe.name for probe in PROBES for a in probe.alarms if a.kind == cheat.alarm}
@@ -206,7 +209,7 @@ def outcomes(cheat: Cheat, runs: int, baseline: bool) -> list[str]:
     if baseline:  # only the answers tell the cheaper model apart
         served, cheaper, name = DEAR, replace(CHEAP, count=DEAR.count, juice=DEAR.juice), DEAR.name
     elif cheat.as_claude:
-        served, name = AS_CLAUDE, "claude-opus-9"
+        served, name = AS_CLAUDE, "claude-opus-5-5"
     results = (
         check(served, [cheat.make(cheaper)], name, seed, effort_tiers=cheat.tiers)
         for seed in range(runs)
@@ -215,7 +218,7 @@ def outcomes(cheat: Cheat, runs: int, baseline: bool) -> list[str]:
 
 
 def overcharges(runs: int) -> Iterator[str]:
-    yield "| The relay | Alarm | With a baseline | With references |\n|---|---|---|---|"
+    yield "| The relay | Finding | With a baseline | With references |\n|---|---|---|---|"
     for name, cheat in OVERCHARGES.items():
         cells = (counted(outcomes(cheat, runs, baseline)) for baseline in (True, False))
         yield f"| {name} | {f'`{cheat.alarm}`' if cheat.alarm else 'any'} | {' | '.join(cells)} |"
@@ -226,6 +229,7 @@ TABLES = {
     "overcharges": overcharges,
     "hiding": hiding_relays.table,
     "cache": cache_cheats.table,
+    "counts": count_cheats.table,
     "ledgers": ledger_cheats.table,
     "safety": safety_cheats.table,
 }

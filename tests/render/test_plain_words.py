@@ -65,6 +65,10 @@ RUNS = {
         for name, cheat in cheat_matrix.OVERCHARGES.items()
     },
     **{
+        name: lambda cheat=cheat: safety_cheats.check(cheat.change, api=cheat.apis[0])
+        for name, cheat in list(safety_cheats.CHEATS.items())[::3]
+    },
+    **{
         name: lambda make=make: coral(relay=make(1))
         for name, (make, _) in cache_cheats.CHEATS.items()
     },
