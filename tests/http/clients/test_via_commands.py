@@ -145,7 +145,8 @@ def test_an_audit_sends_each_row_as_its_via_cell_says(cli, hosts, tmp_path):
         relay = Relay(CORAL, on_exchange=lambda call, _, own=own: own.add(from_a_client(call)))
         rows.append(f"{cell},{hosts.add(relay)},coral,,{cell}")
     write(Path("t.csv"), "\n".join(rows))
-    assert cli("audit", "t.csv", "--depth", "quick").code == 0
+    assert cli("audit", "t.csv", "--depth", "quick", "-o", "a.html").code == 0
+    assert Path("a.html").read_text("utf-8").count(">Through<") == 1
     assert seen == {"codex": {True}, "a friend": {False}}
 
 

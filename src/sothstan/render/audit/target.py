@@ -123,6 +123,8 @@ def particulars(row: Row, report: Report) -> Facts:
         ),
         (Text("Address", "地址"), row.url),
     ]
+    if via := report.evidence.run.via:
+        facts.append((Text("Through", "经由客户端"), via))
     if report.verdict:
         facts.append((Text("Evidence", "依据"), _evidence(report)))
     if row.previous:
