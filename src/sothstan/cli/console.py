@@ -154,6 +154,10 @@ class Console(Listener):
         """Unwrapped, for something that is to be copied."""
         _write(sys.stderr, printable(line) + "\n")
 
+    def offer_to_copy(self, command: str) -> None:
+        if _columns(sys.stdout):
+            self.tell_as_is(command)
+
     def ask(self, question: Text, secret: bool = False) -> str:
         """A Chinese keyboard types full-width digits and signs, which are read as plain ones."""
         self.tell(question)

@@ -45,6 +45,9 @@ class Dialogue(Console):
         for at, (en, zh) in enumerate(choices, 1):
             self.tell(Text(f"{at:>3}. {en}", f"{at:>3}. {zh}"))
 
+    def offer_to_copy(self, command: str) -> None:
+        """The guided run offers to do it, and ends with the whole command."""
+
     def before_spending(self) -> None:
         self.tell(
             Text(

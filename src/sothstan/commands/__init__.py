@@ -79,6 +79,9 @@ class Listener:
     def failed(self, error: SothstanError) -> None:
         """The next view is of a run that ended in this error, which is then raised."""
 
+    def offer_to_copy(self, command: str) -> None:
+        """A command that the last view has named, where wrapping may have broken its line."""
+
     def before_spending(self) -> None:
         """The cost has been told. Someone who typed the command is not asked again."""
 

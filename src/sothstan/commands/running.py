@@ -85,13 +85,16 @@ def carry_out(
         raise
     except SothstanError as error:
         explain(error, job, outputs.listener)
+        next_command = None
         if retry and isinstance(error, ApiError) and error.kind == "client":
-            error.text = via.after_refusal(error, job, *retry)
+            error.text, next_command = via.after_refusal(error, job, *retry)
         failure = job.failure(error)
         outputs.listener.failed(error)
         if job.session.observations:
             outputs.keep_json(failure)
         write(ReportView(failure, [*job.claimed, *job.rivals]))
+        if next_command:
+            outputs.listener.offer_to_copy(next_command)
         raise
     write(result)
     return result

@@ -76,7 +76,9 @@ def command_line(arguments: list[str]) -> str:
 
 
 def _same_through(client: str, job: Job, command: str, call: Sending) -> str:
-    given, url = vars(call), "URL" if job.client.endpoint.path_secrets else job.url
+    given, url = dict(vars(call)), "URL" if job.client.endpoint.path_secrets else job.url
+    if call.api_key and not (given.get("from_") or call.api_key_env):
+        given["api_key_env"] = "KEY_VARIABLE"
     arguments = ["sothstan", command, *([] if given.get("from_") else [url])]
     for name in _REPEATED:
         if (value := given.get(name)) and value != getattr(type(call), name):
@@ -86,8 +88,8 @@ def _same_through(client: str, job: Job, command: str, call: Sending) -> str:
     return command_line([*arguments, "--via", client])
 
 
-def after_refusal(error: ApiError, job: Job, command: str, call: Sending) -> Text:
-    """What to say when a relay serves only an official client."""
+def after_refusal(error: ApiError, job: Job, command: str, call: Sending) -> tuple[Text, str]:
+    """What to say when a relay serves only an official client, and the command to run next."""
     said = ": ".join(filter(None, [f"HTTP {error.status}" if error.status else "", error.detail]))
     paste = command_line(["sothstan", "identify", "--paste", "--model", job.model])
     if job.options.via:
@@ -97,7 +99,7 @@ def after_refusal(error: ApiError, job: Job, command: str, call: Sending) -> Tex
             f"another client. Paste our prompts into the client by hand: `{paste}` ({said})",
             f"接口拒绝了脚本模式下的 {title}，而 sothstan 不会冒充别的客户端。"
             f"请把提问手动贴到客户端里：`{paste}`（{said}）",
-        )
+        ), paste
     client = likely_client(vars(call).get("from_") or "", job.model, error.detail)
     title, again = load(client).title, _same_through(client, job, command, call)
     return Text(
@@ -106,4 +108,4 @@ def after_refusal(error: ApiError, job: Job, command: str, call: Sending) -> Tex
         "接口只接受官方客户端，而 sothstan 不会冒充它们。"
         f"可以让你自己的 {title} 来生成请求：`{again}`。"
         f"没有装 {title}，就运行 `{paste}`。（{said}）",
-    )
+    ), again

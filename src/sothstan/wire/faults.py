@@ -41,10 +41,11 @@ ADVICE = {
     ),
     "client": Text(
         "The endpoint serves only an official client, such as Claude Code or Codex, and sothstan "
-        "does not pose as one. Run `sothstan identify --paste`, and put its prompts to the model "
-        "in that client.",
+        "does not pose as one. Add --via claude-code or --via codex, so that yours writes the "
+        "requests. If that is refused too, run `sothstan identify --paste`.",
         "接口只接受官方客户端（如 Claude Code、Codex），而 sothstan 不会冒充它们。"
-        "请运行 `sothstan identify --paste`，再把它给出的提问贴到该客户端里。",
+        "请加上 --via claude-code 或 --via codex，由你自己的客户端生成请求；"
+        "如果仍被拒绝，请运行 `sothstan identify --paste`。",
     ),
     "region": Text(
         "The endpoint, or the vendor behind it, does not serve this region. Ask the seller "

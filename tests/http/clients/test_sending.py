@@ -15,7 +15,7 @@ from sothstan.errors import BudgetExceeded, UsageError
 from sothstan.http import ApiClient, Budget, Spend
 from sothstan.http.clients import load, route_through
 from sothstan.mock import CORAL, Relay, changes
-from sothstan.types import Request, RequestId, Shape, Tool
+from sothstan.types import Request, RequestId, Shape
 
 HELLO = "Please reply with just the word OK."
 
@@ -101,16 +101,18 @@ def test_the_key_goes_where_the_user_has_it_and_no_other_goes(options, signed, t
     assert {n: v for n, v in headers.items() if n.lower().endswith(("key", "tion"))} == signed
 
 
-def test_a_session_and_the_shell_are_handed_to_the_client_that_can_take_them(tmp_path):
-    fake, calls = Installed(tmp_path / "bin"), []
+def test_claude_code_is_given_the_session(tmp_path):
+    calls = []
     relay = Relay(CORAL, on_exchange=lambda call, reply: calls.append(call))
-    tools = (Tool("run", "", ()),)
-    through(fake, transport=relay).observe(Request(RequestId("a"), (HELLO,), 64, session="one"))
-    codex = through(fake, "codex", transport=relay)
-    codex.ask(HELLO)
-    codex.observe(Request(RequestId("a"), (HELLO,), 64, tools=tools))
+    request = Request(RequestId("a"), (HELLO,), 64, session="one")
+    through(Installed(tmp_path / "bin"), transport=relay).observe(request)
     assert calls[0].session == "one"
-    assert ["exec_command" in call.tools for call in calls[1:]] == [False, True]
+
+
+def test_codex_gets_its_shell_only_once_it_is_known_to_send_to_us(tmp_path):
+    fake = Installed(tmp_path / "bin")
+    through(fake, "codex", transport=Relay(CORAL)).ask(HELLO)
+    assert ["exec_command" in run["body"] for run in fake.runs] == [False, True]
 
 
 def test_codex_is_hung_up_on_at_our_cap(tmp_path):

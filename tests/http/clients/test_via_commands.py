@@ -119,12 +119,14 @@ def test_the_cost_comes_first_with_the_clients_prompt_in_it(cli, hosts, tmp_path
     assert "about 8,000 tokens of its own prompt" in json.dumps(preview["settings"])
 
 
-def test_a_refusal_gives_the_command_that_works(cli, hosts, tmp_path):
+def test_a_refusal_gives_the_command_that_works(cli, hosts, tmp_path, monkeypatch):
     Installed(tmp_path / "bin")
     url = hosts.add(Relay(CORAL, CLIENT_ONLY, key=KEY))
     refused = cli("identify", url, *QUICK, "--max-requests", "9")
     command = shlex.split(refused.out.split("`")[1])
     assert command == ["sothstan", "identify", url, *QUICK, "--max-requests", "9", *command[-2:]]
+    monkeypatch.setenv("COLUMNS", "40")
+    assert shlex.split(cli(*command[1:-2]).err.splitlines()[-1]) == command
     report = cli(*command[1:], "--json").json
     assert (report["exit_code"], report["target"]["via"]) == (0, "claude-code")
 

@@ -40,7 +40,7 @@ stream_max_retries = 0
 def _launch(task: Task, address: str, key: str, folder: Path) -> Launch:
     """Codex takes neither a cap nor a session's id."""
     effort = f"model_reasoning_effort = {json.dumps(task.effort)}" if task.effort else ""
-    shell = json.dumps(task.shell)
+    shell = json.dumps(not task.trial)
     arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"]
     return Launch(
         [*arguments, "-m", task.model, "-"],

@@ -39,10 +39,10 @@ class Task(NamedTuple):
     effort: str | None = "low"
     """`None` leaves it to the client."""
     session: str | None = None
-    shell: bool = False
-    """Whether the model must be offered the client's shell."""
     key_header: str = "authorization"
     """The header that the key goes in, where the client has a choice."""
+    trial: bool = False
+    """It is not yet known that the client sends to us, so it is given no tool that we can deny."""
 
 
 class Launch(NamedTuple):

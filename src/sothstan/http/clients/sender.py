@@ -57,7 +57,8 @@ def _try_out(client: Client, program: Path, modified: int, model: str) -> int:
     program is `modified`."""
     with closing(ScratchHome()) as home:
         client.check_version(home.run(program, Launch(["--version"]), "", lambda: False))
-        written = write(client, program, home, Task(model, "Hello.", 4096), threading.Event())
+        task = Task(model, "Hello.", 4096, trial=True)
+        written = write(client, program, home, task, threading.Event())
     return round(len(written.body) / client.bytes_a_token)
 
 
@@ -92,7 +93,6 @@ class ClientSender:
             request.cap,
             fitted.shape.effort,
             request.session,
-            bool(request.tools),
             self._key_header,
         )
         with self._one_at_a_time:
