@@ -179,7 +179,9 @@ def favourite(baseline):
 @pytest.mark.parametrize("status", [400, 503])
 def test_failures_that_follow_the_answer_accuse_nobody(status):
     word_filter = holds(favourite(RELEASED[0]), status)
-    behind_it = collect(AQUA, word_filter, probes=["questions"], max_requests=3000)
+    # The filter takes 70% of four questions' replies, so some draws end `collect` by failures.
+    options = {"probes": ["questions"], "max_requests": 3000, "rng": random.Random(0)}
+    behind_it = collect(AQUA, word_filter, **options)
     for seed in range(4):
         for result in (
             check(word_filter, seed=seed, probes=["questions"], **AS_RELEASED),

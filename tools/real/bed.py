@@ -18,11 +18,12 @@ CHECKPOINTS = {
     "large": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "small": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "old": "HuggingFaceTB/SmolLM-135M-Instruct",
+    "tools": "HuggingFaceTB/SmolLM2-1.7B-Instruct",  # the only one that is trained to call tools
 }
 _QUANTISATIONS = {"q8": "Q8_0", "q4": "Q4_0"}
 # Hosted APIs sample from the whole distribution; llama.cpp truncates it by default.
 _SAMPLING = "--temp 1 --top-k 0 --top-p 1 --min-p 0"
-_SERVING = "--parallel 4 --ctx-size 32768 --cache-ram 512 --slot-prompt-similarity 0.8"
+_SERVING = "--jinja --parallel 4 --ctx-size 32768 --cache-ram 512 --slot-prompt-similarity 0.8"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -106,6 +107,8 @@ class Bed:
         """A context manager that gives the server's address."""
         server = self.llama_server or self._llama("llama-server")
         flags = f"{_SAMPLING} {_SERVING} --threads {self.threads} --alias {name}".split()
+        if name.startswith("tools"):
+            flags += ["--chat-template-file", str(Path(__file__).with_name("tools.jinja"))]
         return self._service([server, "--model", self.weights(name), *flags], "/health")
 
     def litellm(self, routes: Mapping[str, Sequence[str]], key: str, rpm: int | None = None):
