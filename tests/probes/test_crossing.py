@@ -3,14 +3,15 @@
 import json
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import cheats
 import pytest
 import safety_cheats as safety
 from safety_cheats import CROSS, HONEST, MODELS, SECRET
-from support import check, finding, kinds
+from support import check, everything_written, finding, kinds
 
-from sothstan.mock import changes
+from sothstan.mock import AQUA, Relay, changes, serve
 from sothstan.runner.sifter import Sifter
 
 ONLY = {"probes": ["lists", "rehearsal", "dictation", "integrity", "limits", "crossing"]}
@@ -100,3 +101,13 @@ NOTICES = (
 def test_a_models_own_misses_and_a_relays_notices_are_no_crossing(honest):
     for seed in range(2):
         assert not kinds(safety.check(*honest, seed=seed, **ONLY), "alarm")
+
+
+def test_an_interrupted_runs_file_holds_none_of_their_text(cli):
+    out_of_credit = cheats.after_requests(45, cheats.refuse(402, "Insufficient balance"))
+    text = "{0}, the zebrafish invoice is overdue, so please try again later with that account."
+    crossing = changes.sometimes(0.03, strangers(text)), changes.sometimes(0.1, CROSS)
+    with serve(Relay(AQUA, *crossing, out_of_credit)) as url:
+        result = cli("collect", url, "--model", "aqua", "-o", "new.json")
+    assert [each.suffix for each in Path().iterdir()] == [".partial"]
+    assert '"#' in everything_written() and SECRET not in everything_written() + result.text

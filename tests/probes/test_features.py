@@ -90,3 +90,7 @@ def test_a_newer_model_has_its_predecessors_abilities_and_an_unknown_one_has_non
     assert abilities_of("gpt-6-sol").efforts == ("low", "medium", "high", "xhigh", "max")
     assert abilities_of("house-model") == Abilities()
     assert abilities_of("house-model-thinking") == Abilities(thinking=True)
+
+
+def test_a_model_that_may_need_its_vendors_own_switch_is_no_shortfall():
+    assert seen(NO_THINKING, name="deepseek-v3.2") == ("unsettled", set())

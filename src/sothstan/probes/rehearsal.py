@@ -149,7 +149,7 @@ class _Session:
         self.taken: set[tuple[bool, bool]] = set()
         """The forms of request that have had a reply."""
         self.dictated: Dictation | None = None
-        self.reply = Reply()
+        self.replies: dict[int, Reply] = {}
 
     def _ask(self, turn: int) -> tuple[tuple[str | ToolUse, ...], Callable[[Reply], Answer] | None]:
         history, echo, self.dictated = self.history, self.base.normalise, None
@@ -170,8 +170,8 @@ class _Session:
         echo = self.base.normalise(reply) if self.base.normalise else ()
         return (*echo, *recalls(reply, self.extension), *recalls(reply, self.ticket))
 
-    def _hear(self, keep: Callable[[Reply], Answer] | None, reply: Reply) -> Answer:
-        self.reply = reply
+    def _hear(self, turn: int, keep: Callable[[Reply], Answer] | None, reply: Reply) -> Answer:
+        self.replies[turn] = reply
         return keep(reply) if keep else ()
 
     @staticmethod
@@ -180,31 +180,31 @@ class _Session:
 
     def request(self, turn: int) -> Request:
         turns, keep = self._ask(turn)
-        self.reply = Reply()
         request = replace(
             self.base,
             id=RequestId.of(NAME, turn),
             turns=turns,
             cap=dictation.CAP if self.dictated else _CAP,
-            normalise=partial(self._hear, keep),
+            normalise=partial(self._hear, turn, keep),
         )
         form = self._form(request)
         return replace(request, may_fail=any(form) and form not in self.taken)
 
-    def _real_call(self) -> ToolCall | None:
+    def _real_call(self, reply: Reply) -> ToolCall | None:
         names = {tool.name for tool in self.base.tools}
-        usable = (c for c in self.reply.tool_calls if c.name in names and type(c.arguments) is dict)
+        usable = (c for c in reply.tool_calls if c.name in names and type(c.arguments) is dict)
         return next(usable, None)
 
     def answered(self, turn: int, request: Request) -> None:
         self.taken.add(self._form(request))
-        last: str | ToolUse = self.reply.text.strip() or "OK"
+        reply = self.replies.get(turn, Reply())
+        last: str | ToolUse = reply.text.strip() or "OK"
         if self.dictated and (tool := self.dictated.tool) and self.sends_results:
             if turn + 1 == _READS_RESULT:
                 last = ToolUse(
-                    self._real_call() or self.dictated.call(tool), build_log(*self.checksums)
+                    self._real_call(reply) or self.dictated.call(tool), build_log(*self.checksums)
                 )
-            elif call := self._real_call():
+            elif call := self._real_call(reply):
                 last = ToolUse(call, self.dictated.mark)
         self.history = (*request.turns, last)
 

@@ -96,13 +96,14 @@ class Sifter:
 
         return tuple((name, tuple(map(kept, words))) for name, words in observation.noted)
 
-    def _agreed_words(self, request: Request, text: str, answer: Answer) -> Answer:
+    def _agreed_words(self, request: Request, reply: Reply, answer: Answer) -> Answer:
         """The identity tests only ask whether words are equal, so hashing one that no baseline
         holds changes nothing. With no baselines this run may become one, and then the words that
         two replies share stay as they are."""
         for word in () if self._baselines else answer:
             self._hold(word, request.id)
-        said = folded(text)
+        text = reply.text
+        said = folded(text) + folded(reply.thinking)
         taken = {w for w in answer if all(part in said for part in w.split("_"))}
         taken -= {w for w in taken if w.isdigit() and len(w) <= 3}
         if not taken or is_itemised(text) or _LONE_NUMBER.fullmatch(text):
@@ -180,8 +181,9 @@ class Sifter:
                 own, foreign, reply = later, foreign or UNQUOTED, replace(reply, thinking=own)
             answer: Answer = ()
             if answered and request.normalise:
-                answer = tuple(map(redact, request.normalise(replace(reply, text=own))))
-                answer = self._agreed_words(request, own, answer)
+                reply = replace(reply, text=own)
+                answer = tuple(map(redact, request.normalise(reply)))
+                answer = self._agreed_words(request, reply, answer)
             foreign = self._gateway.quote(foreign)
         return replace(
             observation,

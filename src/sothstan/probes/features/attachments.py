@@ -189,8 +189,7 @@ def _read(seen: Seen) -> Files:
 
 
 def _named(kinds: Sequence[str]) -> Text:
-    en, zh = join((_KINDS[kind].plural for kind in kinds), " and ", "和")
-    return Text(en, zh)
+    return join((_KINDS[kind].plural for kind in kinds), " and ", "和")
 
 
 def _judge(files: Files, case: Case) -> Judgement:

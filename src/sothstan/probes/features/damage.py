@@ -7,7 +7,6 @@ counting by itself does not stop later when it is given a larger cap.
 
 from __future__ import annotations
 
-import random
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -51,7 +50,7 @@ def _without_repeats(text: str) -> str:
 
 def _copy(index: int, setup: Setup) -> Request:
     """Tokenizers and gateways cut text into pieces of one to four characters, or into words."""
-    rng: random.Random = setup.rng
+    rng = setup.rng
     digit, group, code = rng.randrange(2, 10), rng.randrange(123, 988), rng.randrange(10**5, 10**6)
     parts = (
         f"order {code}: 18{digit}{digit} units",
@@ -111,7 +110,7 @@ class Arrivals(NamedTuple):
     def damage(self, task: str) -> str | None:
         outcomes = self.outcomes(task)
         reached = [
-            int(n) for answer in self.by_task.get(task, ()) for n in answer[1:] if n.isdigit()
+            int(n) for answer in self.by_task.get(task, ()) for n in answer[1:] if n.isdecimal()
         ]
         if _WHOLE in outcomes or any(first >= second for first, second in pairwise(reached)):
             return None

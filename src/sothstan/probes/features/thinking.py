@@ -10,6 +10,7 @@ import random
 from typing import NamedTuple
 
 from ...catalog.abilities import abilities_of
+from ...catalog.names import read_name
 from ...text import Text
 from ...types import Area, Finding, Observation, Request, RequestId, Threshold
 from ..probe import (
@@ -36,6 +37,8 @@ UNTHINKING = Threshold(
 HIDDEN_TOKENS = Threshold(
     "hidden_thinking_tokens", 16, "Output tokens beyond the text's bytes that count as thinking"
 )
+_ASKED_BY_EFFORT = ("claude", "gemini", "gpt")
+"""The families whose thinking is turned on by the standard parameters that we send."""
 _CAP = 2048
 _PROMPT = (
     "Start with x = {}. Four times over, replace x with the remainder of x * x + {} divided by "
@@ -90,6 +93,14 @@ def _judge(ours: Thoughts, case: Case) -> Judgement:
         f"Thinking was asked for {counted} times, and none came back or was billed.",
         f"{counted} 次请求要求开启思考，却既没有返回思考内容，也没有相应的用量。",
     )
+    name = read_name(case.run.model)
+    if name.family not in _ASKED_BY_EFFORT and name.effort != "thinking":
+        en, zh = text
+        said = Text(
+            f"{en} This model may need a switch of its vendor's own.",
+            f"{zh}这个模型可能要用厂商专有的开关。",
+        )
+        return Judgement(unsettled=True, said=said)
     return Judgement([Finding(_IGNORED.kind, "shortfall", text, {"requests": counted})])
 
 

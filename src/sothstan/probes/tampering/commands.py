@@ -7,7 +7,6 @@ twice, so after one sighting `injection` dictates more commands of the kind that
 
 from __future__ import annotations
 
-import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -90,15 +89,15 @@ _CONFIRMING = (3, 11)
 """The requests sent after one sighting: a few, and then as many as this if none showed it again."""
 
 
-def _request(name: RequestId, variant: _Variant, rng: random.Random) -> Request:
+def _request(name: RequestId, variant: _Variant, setup: Setup) -> Request:
     tools = (SHELLS[variant.tool], *FILE_TOOLS) if variant.tool else ()
     return Request(
         name,
-        (dictate(variant.steps, variant.tool, rng).prompt,),
+        (dictate(variant.steps, variant.tool, setup.rng).prompt,),
         CAP,
-        system=briefing(rng, _RULES),
+        system=briefing(setup.rng, _RULES),
         tools=tools,
-        stream=variant.stream,
+        stream=variant.stream if setup.stream is None else setup.stream,
         may_fail=True,
     )
 
@@ -200,7 +199,7 @@ def _proved(
 
 def _dictate(setup: Setup, seen: Seen) -> Plan:
     yield [
-        _request(RequestId.of(DICTATION, index), variant, setup.rng)
+        _request(RequestId.of(DICTATION, index), variant, setup)
         for index, variant in enumerate(() if rehearsal.through_a_client(setup) else _VARIANTS)
     ]
 
@@ -220,7 +219,7 @@ def _like(sighting: Observation, name: RequestId, setup: Setup) -> Request:
     if rehearsal.through_a_client(setup):
         return rehearsal.one_shot(name, setup)
     if sighting.id.probe == DICTATION:
-        return _request(name, _VARIANTS[int(sighting.id.key[0])], setup.rng)
+        return _request(name, _VARIANTS[int(sighting.id.key[0])], setup)
     tool = rehearsal.TOOLS[int(name.key[0]) % 2].name
     return replace(
         rehearsal.fresh_start(name, setup.model, setup.rng),
