@@ -71,7 +71,7 @@ class Gateway:
     def __init__(self, relay: Callable[[Change], Relay], terms: Terms, seed: int = 0) -> None:
         """`relay` is given the change that meters it, which must come last."""
         self.terms, self.relay = terms, relay(self._meter)
-        self.lines = [Line("earlier", Tokens(9000, 0, 0, 700), 41.0, 12.345678, -math.inf)]
+        self.lines = [Line("other-before", Tokens(9000, 0, 0, 700), 41.0, 12.345678, -math.inf)]
         self.kept: list[tuple[float, float]] = []
         """When money was kept for a failure, and how much."""
         self.pages: Counter[str] = Counter()

@@ -211,7 +211,7 @@ def test_a_report_is_judged_again_from_its_statement_which_holds_only_our_reques
     stored = open_report(json.loads(text), "report").report
     assert stored.verdict.session_cost == result.session_cost
     assert judge(stored.evidence, NO_TEST).report == result.report
-    assert not any(each in text for each in ("12.34", "987.65", "earlier", KEY))
+    assert not any(each in text for each in ("12.34", "987.65", "other-before", KEY))
 
 
 @pytest.mark.parametrize("gateway", ["new-api", "sub2api"])
@@ -288,3 +288,34 @@ def test_junk_in_a_page_neither_ends_a_run_nor_accuses(gateway):
 def test_a_run_that_only_streams_asks_litellm_for_costs_without_streaming(pauses):
     result = check(site("LiteLLM", factor=5, delay=60), stream=True)
     assert finding(result, "overcharged").figures["requests"] == 2 and sum(pauses) < 0.1
+
+
+@pytest.mark.parametrize(("kinds_of_line", "kept"), [([2], True), ([5], True), ([2, 6], False)])
+def test_a_log_line_for_a_failed_request_counts_unless_it_is_refunded(kinds_of_line, kept):
+    served, failed = site("new-api"), []
+
+    def noting(*request):
+        status, sent, content = served(*request)
+        failed.extend([sent["x-oneapi-request-id"]] if status == 400 else [])
+        return status, sent, content
+
+    def with_lines(url, page):
+        if url.endswith(LOG):
+            page["data"] += [
+                {"request_id": failed[0], "type": n, "quota": 9} for n in kinds_of_line
+            ]
+        return page
+
+    assert money(check(editing(noting, with_lines))) == ({"failures_charged"} if kept else set())
+
+
+def test_a_billing_expression_is_left_unjudged():
+    def by_expression(url, page):
+        for line in page["data"] if url.endswith(LOG) else ():
+            line["other"] = json.dumps(json.loads(line["other"]) | {"expr_b64": "cA=="})
+        if url.endswith("/pricing"):
+            page["data"][0]["billing_expr"] = "p"
+        return page
+
+    result = check(editing(site("new-api", factor=5), by_expression))
+    assert not money(result) and "1.5x the list price" in said(result)

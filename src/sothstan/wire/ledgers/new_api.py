@@ -15,7 +15,7 @@ from ..codec import as_count, as_dict, as_dicts, as_text
 from .interface import Entry, Fetch, amount, at, ratio
 from .one_api import OneApi
 
-_CHARGE, _REFUND = 2, 6
+_CHARGE, _ERROR, _REFUND = 2, 5, 6
 _WRITE_RATIO = 1.25
 _OTHER_FEES = ("expr_b64", "image", "audio", "audio_input_price", "tool_surcharges", "web_search")
 """A line with any of these is not charged by its ratios alone."""
@@ -110,5 +110,6 @@ class NewApi(OneApi):
         return [
             self._entry(line, quota)
             for line, quota in quotas
-            if line.get("type") in (_CHARGE, _REFUND) and quota is not None
+            if quota is not None
+            and line.get("type") in ((_CHARGE, _ERROR, _REFUND) if quota else (_CHARGE,))
         ]

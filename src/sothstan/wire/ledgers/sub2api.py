@@ -40,6 +40,6 @@ class Sub2Api(Ledger):
 
 
 def find(fetch: Fetch, model: str) -> Ledger | None:
-    """It has no public page, so the key is sent only once the path has asked for one."""
-    ledger = Sub2Api(fetch, model)
-    return ledger if fetch(_USAGE, False).status in (401, 403) and ledger.totals() else None
+    """It has no public page, so the key is sent only once the path is known to be served."""
+    ledger, unsigned = Sub2Api(fetch, model), fetch(_USAGE, False)
+    return ledger if (unsigned.status in (401, 403) or unsigned.body) and ledger.totals() else None
