@@ -2,7 +2,7 @@
 
 python tools/report_pictures.py --data number-lists.json.gz
 
-A mock relay sells claude-opus-5, and answers with the data's lists of claude-haiku-4.5.
+A mock relay sells claude-opus-5.5, and answers with the data's lists of claude-haiku-4.5.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from sothstan.render import terminal
 from sothstan.render.view import ReportView
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
-SOLD, SERVED = "claude-opus-5", "claude-haiku-4.5"
+SOLD, SERVED = "claude-opus-5.5", "claude-haiku-4.5"
 
 
 def main() -> None:

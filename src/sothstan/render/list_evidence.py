@@ -120,11 +120,11 @@ def naming(identity: ListEvidence) -> Text:
 
 def after_naming(report: Report, identity: ListEvidence) -> Text:
     if identity.candidates:
-        again = "identify --paste" if report.evidence.url == BY_HAND else "check"
+        again = "identify --paste" if report.evidence.url == BY_HAND else "check URL"
         return Text(
-            f"This does not look for a mix of models. For that, run `sothstan {again}` with "
-            "--model and the model that you pay for.",
-            f"这一步不查掺假。要查，请运行 `sothstan {again}`，并用 --model 指明你买的模型。",
+            f"This does not look for a mix of models. For that, run `sothstan {again} --model "
+            "MODEL` with the model that you pay for.",
+            f"这一步不查掺假。要查，请运行 `sothstan {again} --model MODEL`，填你买的模型。",
         )
     return UNKNOWN_MODEL if identity.closest else for_lack_of_lists(report)
 

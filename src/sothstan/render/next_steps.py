@@ -102,13 +102,13 @@ def more_evidence(report: Report) -> Text:
     if depth in depths[:-1]:
         deeper = depths[depths.index(depth) + 1]
         return Text(
-            f"Run it again with --depth {deeper}, and raise any --max limit that you set.",
-            f"请加上 --depth {deeper} 再测一次；如果设了 --max 开头的上限，也一并调高。",
+            f"Run it again with --depth {deeper}, and raise any limit that you set.",
+            f"请加上 --depth {deeper} 再测一次；如果设了上限，也一并调高。",
         )
     return Text(
-        "Unless a --max limit cut it short, more of this test will not settle it. If the doubt "
+        "Unless a limit cut it short, more of this test will not settle it. If the doubt "
         "matters, ask the seller where the model comes from, or try another relay.",
-        "只要不是被 --max 上限提前截断，再测也很难有结论。"
+        "只要不是被上限提前截断，再测也很难有结论。"
         "如果不放心，可以问问卖家模型的来源，或者换一家中转。",
     )
 
@@ -128,15 +128,15 @@ def without_identity(report: Report, verdict: Verdict) -> Text:
         names = ", ".join(verdict.cheaper)
         return Text(
             f"It is not {names}. Only a baseline from the vendor's own API can confirm {model}; "
-            "`sothstan score` then judges the saved report at no cost.",
+            "`sothstan score --report FILE` then judges the saved report at no cost.",
             f"它不是 {names}。要确认它就是 {model}，需要从官方接口采集的基线；"
-            "有了基线后，`sothstan score` 可以免费重新判定已保存的报告。",
+            "有了基线后，`sothstan score --report FILE` 可以免费重新判定已保存的报告。",
         )
     return Text(
-        "To see whether a cheaper model of this relay stands in for it, run `sothstan probe` "
-        "with --cheaper MODEL (200 to 400 short requests).",
-        "想知道它是不是这家中转的某个便宜模型冒充的，可以运行 `sothstan probe` 并加上 "
-        "--cheaper 模型名（200 到 400 次短请求）。",
+        "To see whether a cheaper model of this relay stands in for it, run "
+        "`sothstan probe URL --model MODEL --cheaper OTHER` (200 to 400 short requests).",
+        "想知道它是不是这家中转的某个便宜模型冒充的，可以运行 "
+        "`sothstan probe URL --model MODEL --cheaper OTHER`（200 到 400 次短请求）。",
     )
 
 

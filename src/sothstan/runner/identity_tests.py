@@ -84,6 +84,8 @@ def identity_test_for_check(
     for_history: bool = False,
 ) -> IdentityTest:
     """Someone who has named where the baselines are is told if the model's is not there."""
+    if options.via:  # baselines were recorded without a client's prompt
+        return identity_test_for(model, options)
     test = identity_test_for(model, options, claimed, rivals, for_history)
     if claimed and not test.variants:
         raise UsageError(*line_up(claimed, rivals).skipped[0])

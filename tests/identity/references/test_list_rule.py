@@ -143,10 +143,10 @@ def test_a_mix_names_the_model_mixed_in():
     assert not standing.decisive
 
 
-def test_one_stray_list_accuses_only_among_steady_models():
+def test_one_stray_list_never_accuses_and_among_steady_models_withholds_a_pass():
     supply = lists(CORAL)
     supply[3:4] = lists(DUNE, 1)
-    assert check(supply).outcome is Reason.MIXED
+    assert (check(supply).outcome, used(check(supply))) == (Reason.UNDECIDED, 15)
     wobbly = check(supply, references=edited(coral={"fit_spread": 2.5}, dune={"fit_spread": 2.5}))
     assert wobbly.outcome is Reason.MATCHES
     assert wobbly.could_miss > check(lists(CORAL)).could_miss

@@ -19,7 +19,7 @@ from ...stats import log_mean_exp
 from ...types import Threshold
 from ..share import Share, ShareTally
 from ..standing import Path
-from .naming import MOST_GAP, Tally
+from .naming import FITS, MOST_GAP, Tally
 from .references import Reference, References
 
 DISCOUNT = Threshold(
@@ -33,8 +33,8 @@ STRAY_WEIGHT = Threshold(
     24,
     "Cap on one list's log odds for a rival, for each unit of fit above `list_stray_fit`",
 )
-OWN_FIT = Threshold(
-    "list_own_fit", 0.7, "Fit to a rival from which a list that it wins is taken to be its own"
+STRAY_ODDS = Threshold(
+    "list_stray_odds", 1, "Log odds for a rival from which a list counts as a stray"
 )
 USUAL_SHORTFALL = Threshold(
     "list_usual_shortfall",
@@ -66,6 +66,8 @@ class Mix(NamedTuple):
     log_odds: float
     """That the rival answers some of the requests."""
     rival: Reference | None = None
+    strays: int = 0
+    """The lists that speak for it."""
     path: Path | None = None
     """The path on which it answers all, if that explains the lists better than chance routing."""
 
@@ -127,10 +129,12 @@ class Contest:
         moves them all, so it also counts less where the rest of the run fits the claim poorly.
         """
         lists = [(*each, own) for each, own in zip(self._by_list(rival), self.fits, strict=True)]
-        rest = [min(own - 1, 0) ** 2 for lead, fit, own in lists if lead < 0 or fit < OWN_FIT]
+        rest = [min(own - 1, 0) ** 2 for lead, fit, own in lists if lead < 0 or fit < FITS]
         scatter = max(1, math.sqrt(fmean(rest or [0])) / USUAL_SHORTFALL)
         weight = STRAY_WEIGHT / (self.claimed.fit_spread * rival.fit_spread * scatter)
-        allowance = self.allowance(rival)
+        # Single lists are mistaken only within a tier, as `flash` and `omni-flash` are.
+        ours, theirs = (set(read_name(name).tier) for name in (self.name, rival.name))
+        allowance = self.allowance(rival) * bool(ours == theirs or ours & theirs)
         return [
             min(
                 lead,
@@ -144,11 +148,12 @@ class Contest:
         evidence = self._evidence_for(rival)
         ratios = [math.exp(each) for each in evidence]
         at_random = log_mean_exp([sum(math.log(1 - s + s * r) for r in ratios) for s in _SHARES])
-        mixes = [Mix(at_random, rival)]
+        mixes = [Mix(at_random, rival, sum(each > STRAY_ODDS for each in evidence))]
         for path, places in self._tally.paths.items():
             if 0 < len(places) < self.count:
-                on_path = sum(evidence[at] for at in places) - math.log(len(Path))
-                mixes.append(Mix(on_path, rival, path))
+                on_path = [evidence[at] for at in places]
+                strays = sum(each > STRAY_ODDS for each in on_path)
+                mixes.append(Mix(sum(on_path) - math.log(len(Path)), rival, strays, path))
         return max(mixes, key=lambda mix: mix.log_odds)
 
     @cached_property

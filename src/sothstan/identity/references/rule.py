@@ -49,7 +49,7 @@ CLOSE_FIT = Threshold(
 STEADY = Threshold(
     "list_steady",
     1.5,
-    "Largest spread of fit in a model that is named against a claim with no reference",
+    "Largest spread of fit in a steady model. Others take more to reject or to name",
 )
 DECISIVE_GAP = Threshold(
     "list_decisive_gap",
@@ -63,6 +63,11 @@ OLD_DAYS = Threshold(
 )
 FEWEST = int(Threshold("list_fewest", 3, "Fewest lists that accuse"))
 FEWEST_FOR_A_MIX = Threshold("list_fewest_for_a_mix", 5, "Fewest lists that show a mix")
+FEWEST_STRAYS = Threshold(
+    "list_fewest_strays",
+    2,
+    "Fewest lists of one rival that show a mix: any model writes an odd one",
+)
 
 PASSES = (Reason.MATCHES, Reason.RIVAL_ALIKE)
 _SWAPS = (Reason.RIVAL, Reason.SUCCESSOR)
@@ -129,6 +134,7 @@ def _outcome(seen: Contest, needed: int, repointed: bool, twins: bool) -> Reason
         Reason.SUCCESSOR: swapped and repointed,
         Reason.RIVAL: swapped,
         Reason.MIXED: count >= FEWEST_FOR_A_MIX
+        and seen.mix.strays >= FEWEST_STRAYS
         and seen.mix.log_odds > math.log(MIX_ODDS)
         and fmean(seen.home_fits or [0]) >= CLOSE_FIT,
         Reason.REJECTED: (gap > STRANGE_GAP * far or unlike) and (not at_home or count >= needed),
@@ -141,7 +147,9 @@ def _outcome(seen: Contest, needed: int, repointed: bool, twins: bool) -> Reason
 def _more(outcome: Reason, seen: Contest, quota: Quota) -> int:
     count, usual = seen.count, max(quota.needed, quota.usual)
     nameless = seen.rival_fit < FITS - FIT_NOISE / math.sqrt(count)
-    if outcome in _SWAPS or (outcome is Reason.REJECTED and nameless):
+    # A model that often writes odd lists can write three in a row.
+    sure = count > FEWEST or seen.claimed.fit_spread <= STEADY
+    if outcome in _SWAPS or (outcome is Reason.REJECTED and nameless and sure):
         return 0
     if count < FEWEST:
         return FEWEST - count
