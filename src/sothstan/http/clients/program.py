@@ -24,7 +24,9 @@ _SECONDS = 60.0
 _POLL = 0.02
 _WORK = "project/src"
 _OUTPUT_READ = 4096
-_INHERITED = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH")
+_INHERITED = (
+    "PATH PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE WINDIR PROGRAMFILES CLAUDE_CODE_GIT_BASH_PATH"
+).split()
 """All that a client gets of our environment: npm's launchers need `node`, and Windows the rest."""
 _HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
 _TEMPORARY = ("TMPDIR", "TEMP", "TMP")
