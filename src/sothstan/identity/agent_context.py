@@ -138,8 +138,8 @@ def _pieces(template: str) -> list[list[str]]:
 
 
 def _draw(template: str, rng: random.Random) -> str:
-    uniform = rng.random  # several times as fast as `choice`, over thousands of pieces a run
-    return "".join([each[int(uniform() * len(each))] for each in _pieces(template)])
+    """The bank and stored baselines hold the counts of seeded draws, so these must not change."""
+    return "".join([rng.choice(each) if each[1:] else each[0] for each in _pieces(template)])
 
 
 def briefing(rng: random.Random, rules: int = MOST_RULES) -> str:
