@@ -138,17 +138,17 @@ def test_every_command_that_a_message_names_parses():
         parser().parse_args(words)
 
 
-def test_the_seller_is_given_the_requests_that_carried_a_command():
-    carried = []
+def test_the_seller_is_given_just_the_requests_that_got_a_strangers_reply():
+    crossed = []
 
-    def note(call, reply):
-        carried.append(reply.id)
-        return reply
+    def cross(inner):
+        def handle(call):
+            reply = safety_cheats.CROSS(inner)(call)
+            crossed.append(reply.id)
+            return reply
 
-    def inject(inner):
-        return changes.after(note)(safety_cheats.INJECT(inner))
+        return handle
 
-    report = safety_cheats.check(changes.only(lambda c: c.tools and c.stream, inject)).sealed.report
-    given = [each.request_id for each in deciding(report, report.verdict)]
-    assert given
-    assert set(given) <= set(carried)
+    report = safety_cheats.check(changes.sometimes(1 / 8, cross)).sealed.report
+    given = {each.request_id for each in deciding(report, report.verdict)}
+    assert set() < given <= set(crossed)
