@@ -2,7 +2,8 @@
 
 python tools/ledger_cheats.py [--runs N] [cheats] [honest] [sessions]
 
-The relays count with real tokenizers: see tools/real_relays.py. No check has a baseline.
+The relays count with real tokenizers: see tools/real_relays.py. No check has a baseline. Counting
+is slow, so each seed goes through all rows in turn, which then share its counts.
 """
 
 from __future__ import annotations
@@ -11,10 +12,11 @@ import argparse
 import random
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 from unittest.mock import patch
 
 import real_relays
@@ -120,6 +122,12 @@ def kinds(result: Result) -> set[str]:
     return {each.kind for each in result.findings} & _FINDINGS
 
 
+def _wanted(gateway: str, terms: dict) -> str:
+    if "keeps_holds" in terms:
+        return "failures_charged"
+    return "above_price" if gateway == "one-api" else "overcharged"
+
+
 def cheats(runs: int) -> Iterator[str]:
     rows = [(g, "Deducts five times its price", {"factor": 5}, ()) for g in GATEWAYS]
     rows[1:1] = [
@@ -136,24 +144,24 @@ def cheats(runs: int) -> Iterator[str]:
     rows += [(g, "Keeps what it held for failed requests", keeps, ()) for g in HOLDERS]
     late = "The same, five seconds late, where 5% fail"
     rows.append(("new-api", late, keeps | {"delay": 5}, [failing(0.05)]))
+    found: Counter[tuple[int, str]] = Counter()
+    for api, seed in product(MODEL_OF, range(runs)):
+        for row, (gateway, _, terms, more) in enumerate(rows):
+            if api in apis_of(gateway):
+                result, _ = replace(usual(gateway, api, **terms), changes=more).check(seed)
+                found[row, api] += _wanted(gateway, terms) in kinds(result)
     yield f"| Ledger | The relay | Finding | {' | '.join(MODEL_OF)} |"
     yield "|---" * (3 + len(MODEL_OF)) + "|"
-    for gateway, name, terms, more in rows:
-        kind = "above_price" if gateway == "one-api" else "overcharged"
-        kind = "failures_charged" if "keeps_holds" in terms else kind
-        cells = []
-        for api in MODEL_OF:
-            site = replace(usual(gateway, api, **terms), changes=more)
-            found = (kind in kinds(site.check(seed)[0]) for seed in range(runs))
-            cells.append(f"{sum(found)} of {runs}" if api in apis_of(gateway) else "")
-        yield f"| {gateway} | {name} | `{kind}` | {' | '.join(cells)} |"
+    for row, (gateway, name, terms, _) in enumerate(rows):
+        cells = (f"{found[row, api]} of {runs}" * (api in apis_of(gateway)) for api in MODEL_OF)
+        yield f"| {gateway} | {name} | `{_wanted(gateway, terms)}` | {' | '.join(cells)} |"
 
 
-def draw_honest(gateway: str, rng: random.Random) -> Site:
+def draw_honest(gateway: str, seed: int) -> Site:
     """Any of: a busy key, yuan, quota, delays, per-call prices, no log, failures, tiny rates."""
-    upstream = real_relays.draw(rng)
-    while upstream.api not in apis_of(gateway):
-        upstream = real_relays.draw(rng)
+    upstream, rng = real_relays.draw(random.Random(seed)), random.Random(f"{gateway} {seed}")
+    if upstream.api not in apis_of(gateway):
+        upstream = replace(upstream, api="chat")
     terms = {
         "group": rng.choice((0.002, 0.1, 0.3, 1, 2.5)),
         "busy": rng.choice((0, 0, 0.02, 0.3, 1)),
@@ -168,17 +176,16 @@ def draw_honest(gateway: str, rng: random.Random) -> Site:
 
 
 def honest(runs: int) -> Iterator[str]:
+    seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for seed, gateway in product(range(4 * runs), GATEWAYS):
+        result, _ = draw_honest(gateway, seed).check(seed)
+        seen[gateway].update(kinds(result))
+        seen[gateway].update(alarm=bool(result.verdict.alarms), tied=bool(result.report["ledger"]))
+    names = ("overcharged", "alarm", "above_price", "failures_charged", "tied")
     yield "| Ledger | Runs | `overcharged` | Alarms | `above_price` | `failures_charged` | Tied |"
     yield "|---" * 7 + "|"
-    for gateway in GATEWAYS:
-        seen: Counter[str] = Counter()
-        for seed in range(4 * runs):
-            result, _ = draw_honest(gateway, random.Random(f"{gateway} {seed}")).check(seed)
-            seen.update(
-                kinds(result), alarm=bool(result.verdict.alarms), tied=bool(result.report["ledger"])
-            )
-        names = ("overcharged", "alarm", "above_price", "failures_charged", "tied")
-        yield f"| {gateway} | {4 * runs} | {' | '.join(str(int(seen[name])) for name in names)} |"
+    for gateway, counts in seen.items():
+        yield f"| {gateway} | {4 * runs} | {' | '.join(f'{counts[name]:d}' for name in names)} |"
 
 
 def _as_writes(call: Call, reply: Completion) -> Completion:
@@ -199,21 +206,22 @@ SESSIONS: dict[str, tuple[dict, Sequence[Change], int]] = {
 
 def sessions(runs: int) -> Iterator[str]:
     """Each run takes the next ledger, over Messages or Responses in turn."""
+    errors, held = defaultdict(list), defaultdict(list)
+    for seed, (name, (terms, more, accounts)) in product(range(2 * runs), SESSIONS.items()):
+        site = usual(list(GATEWAYS)[seed % len(GATEWAYS)], list(MODEL_OF)[seed % 2], **terms)
+        site = replace(site, changes=more, upstream=replace(site.upstream, accounts=accounts))
+        result, served = site.check(seed)
+        cost, true = result.session_cost, site.session(served, seed)
+        if cost.high <= 1.15 * cost.low:
+            errors[name].append(max(abs(each / true - 1) for each in (cost.low, cost.high)))
+        else:
+            held[name].append(cost.low <= true <= cost.high)
     yield "| The relay | One figure | Within 15% | Worst error | A range | Range holds |"
     yield "|---" * 6 + "|"
-    for name, (terms, more, accounts) in SESSIONS.items():
-        errors, held = [], []
-        for seed in range(2 * runs):
-            site = usual(list(GATEWAYS)[seed % len(GATEWAYS)], list(MODEL_OF)[seed % 2], **terms)
-            site = replace(site, changes=more, upstream=replace(site.upstream, accounts=accounts))
-            result, served = site.check(seed)
-            cost, true = result.session_cost, site.session(served, seed)
-            if cost.high <= 1.15 * cost.low:
-                errors.append(max(abs(each / true - 1) for each in (cost.low, cost.high)))
-            else:
-                held.append(cost.low <= true <= cost.high)
-        near, worst = sum(each <= 0.15 for each in errors), max(errors, default=0)
-        yield f"| {name} | {len(errors)} | {near} | {worst:.1%} | {len(held)} | {sum(held)} |"
+    for name in SESSIONS:
+        off, ranges = errors[name], held[name]
+        near, worst = sum(each <= 0.15 for each in off), max(off, default=0)
+        yield f"| {name} | {len(off)} | {near} | {worst:.1%} | {len(ranges)} | {sum(ranges)} |"
 
 
 PARTS = {"cheats": cheats, "honest": honest, "sessions": sessions}
