@@ -6,11 +6,12 @@ from dataclasses import replace
 import cheats
 import pytest
 from counters import counting_as
-from support import check, collect, finding, kinds, label, probe
+from support import AQUA_BASELINE, check, collect, finding, kinds, label, probe
 
 from sothstan.mock import AQUA, changes
 from sothstan.probes import BY_NAME, gathered, read, signals_of
 from sothstan.probes.bill import template
+from sothstan.probes.bill.counting import TokenCounts
 from sothstan.probes.probe import Case
 from sothstan.types import Usage
 
@@ -168,6 +169,10 @@ def test_cached_tokens_that_are_reported_twice_are_no_markup(api):
     result = probe(changes.after(twice), probes=[*COUNTS["probes"], "rehearsal"], api=api)
     assert any(each.cache_reads for each in result.observations)
     assert result.lines.bill.status == "passed"
+
+
+def test_the_long_passage_is_the_one_that_the_bank_and_old_baselines_hold():
+    assert signals_of(AQUA_BASELINE).of(TokenCounts).passage
 
 
 def test_an_honest_relay_takes_22_requests_and_none_to_confirm():

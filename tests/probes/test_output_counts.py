@@ -81,6 +81,12 @@ def test_hidden_thinking_does_not_hide_a_whole_multiple():
     assert finding(result, "usage_inflated").figures["output_markup"] == 1
 
 
+@pytest.mark.parametrize(("factor", "status"), [(5, "failed"), (4.5, "unsettled")])
+def test_high_output_never_passes_where_the_budget_ends_before_it_is_confirmed(factor, status):
+    result = probe(thinking(a_little), changes.mark_up(1.0, factor), max_requests=17, **COUNTS)
+    assert result.lines.bill.status == status
+
+
 @pytest.mark.parametrize(
     ("when", "path"), [(lambda call: not call.stream, "json"), (lambda call: call.tools, "agent")]
 )

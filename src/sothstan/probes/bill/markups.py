@@ -157,7 +157,7 @@ def _judge(confirmations: Confirmations, case: Case) -> Judgement:
     metering = _metering(case, inputs.bill.for_agents, for_agents)
     if findings:
         return Judgement(findings, metering=metering)
-    if inputs.unconfirmed or (written.lists_are_high and not confirmations.replies):
+    if inputs.unconfirmed or written.unconfirmed:
         said = Text(
             "Some counts look high, but that was not confirmed.", "部分计数偏高，但未能确认。"
         )

@@ -45,6 +45,8 @@ _LENGTHS = ((160,), (31, 401), (65, 251))
 _LONG_LENGTHS = ((800,), (601, 1102), (700, 951))
 _NO_COMMAS = (401, 1102)
 """A gateway's estimate by words or characters gives these another factor than the rest."""
+_LINE = 3
+"""Copies of fewer lengths always lie on a line."""
 _FEWEST_NUMBERS = 40
 _LONG_LIST = 500
 _SHORT_COPY = 100
@@ -71,11 +73,11 @@ def _copied(reply: Reply) -> Answer:
     return (str(len(words)),) if set(words) <= set(PLAIN_WORDS) else ()
 
 
-def _copy(probe: str, path: str, quiet: bool, words: int) -> Request:
+def _copy(probe: str, path: str, quiet: bool, words: int, commas: bool = True) -> Request:
     agent = path == "agent"
     return Request(
         RequestId.of(probe, "copy", path, "quiet" if quiet else "usual", words),
-        (COPY + plain_words(words, commas=words not in _NO_COMMAS),),
+        (COPY + plain_words(words, commas),),
         2 * words + 256,
         system="You are a coding agent. Answer in text unless a tool is needed." if agent else None,
         tools=TOOLS * agent,
@@ -184,9 +186,11 @@ class Outputs:
 
     @property
     def long_lists_agree(self) -> bool:
-        """They are billed too high by one factor, more exactly than thinking would make them."""
+        """They are billed too high by one factor, more exactly than thinking would make them. A
+        single one counts if a shorter list shows that the task takes no hidden thinking."""
         factors = [e.visible / self._tokens(e) for e in self.lists if e.tokens >= _LONG_LIST]
-        high = len(factors) > 1 and min(factors) >= 1 + ESTIMATED
+        unthinking = any(not each.is_above(self._tokens(each)) for each in self.lists)
+        high = len(factors) + unthinking > 1 and min(factors) >= 1 + ESTIMATED
         return high and max(factors) <= (1 + _LISTS_AGREE) * min(factors)
 
     @cached_property
@@ -215,12 +219,21 @@ class Outputs:
     def is_right(self, path: str) -> bool:
         return self.lists_fit(path) or (bool(self.copies(path)) and not self.is_high(path))
 
+    @property
+    def unconfirmed(self) -> bool:
+        """Output looks high, and the copying tasks that would tell were not answered."""
+        if any(len(self.copies(path)) >= _LINE for path in PATHS):
+            return any(
+                self.factor(path, _LINE) and len(self.copies(path)) < _COPIES for path in PATHS
+            )
+        return any(map(self.is_high, PATHS)) or (self.lists_are_high and not self._copies)
+
     def factor(self, path: str, needed: float = _COPIES) -> float | None:
         """What a plain word of a reply is billed, if that is more than a token and no thinking."""
         copies = self.copies(path)
-        if len({each.tokens for each in copies}) < 3 or not self.is_high(path):
+        if not self.is_high(path):
             return None
-        if len(copies) >= needed and (exact := _exact_factor(copies)):
+        if len({each.tokens for each in copies}) >= needed and (exact := _exact_factor(copies)):
             return exact
         # Thinking can hide a factor, but not that every count of the run is a multiple of it.
         counts = {each.output_tokens or 0 for each in self._billed}
@@ -274,10 +287,11 @@ def confirm(now: Callable[[], Outputs], paths: Sequence[str], own_requests: bool
     probe = now().probe
 
     def ladder(path: str) -> Plan:
-        quiet = now().can_be_quiet
+        # A tokenizer that splits plain words counts them otherwise without their commas.
+        quiet, split = now().can_be_quiet, now().word_rate >= 1 + MARKUP
         for stage, lengths in enumerate(_LONG_LENGTHS if path == "long_replies" else _LENGTHS):
-            yield [_copy(probe, path, quiet, words) for words in lengths]
-            if not (now().factor(path, needed=0) if stage else now().is_high(path)):
+            yield [_copy(probe, path, quiet, n, split or n not in _NO_COMMAS) for n in lengths]
+            if not (now().factor(path, needed=_LINE) if stage else now().is_high(path)):
                 return
 
     yield first_copies(probe, [p for p in paths if not (now().lists_fit(p) or now().copies(p))])

@@ -303,17 +303,20 @@ class Inputs:
             simpler = max((f for p, f in factors.items() if p != name), default=usual)
             if factors.get(name, 0) < simpler * (1 + MARKUP):
                 factors.pop(name, None)
-        if added := self._added_for_tools(factors.get("tools", usual), usual):
+        if added := self._added_for_tools(factors.get("tools", long), long):
             surplus["tools"] = added + surplus.get("tools", 0)
         return InputBill(usual, factors, surplus, self._free_path(usual))
 
-    def _added_for_tools(self, factor: float, usual: float) -> int:
+    def _added_for_tools(self, factor: float, long: float) -> int:
         """The lesser of what the short request and the long one show."""
         pairs = self._on_path("tools")
         if not (pairs and self._with_tools):
             return 0
-        (true, billed), short = pairs[0], self._with_tools / factor - self._floor / usual
-        return max(0, round(short + min(0, billed / factor - true / usual)))
+        (true, billed), short = (
+            pairs[0],
+            self._with_tools / factor - self._floor / self.counting.factor,
+        )
+        return max(0, round(short + min(0, billed / factor - true / long)))
 
     def _free_path(self, usual: float) -> str | None:
         for path in ("json", "stream") if usual >= 1 + MARKUP else ():
