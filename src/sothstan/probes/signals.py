@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from ..types import Observation, Signal, Threshold
 
-_SMALL = Threshold(
-    "recount_small_request", 300, "Estimated tokens below which a request is the same in every run"
+SMALL_REQUEST = Threshold(
+    "small_request", 300, "Estimated tokens below which a request counts as short"
 )
 
 
@@ -65,7 +65,7 @@ class Traffic:
     def inputs_beside(self, other: Traffic) -> list[tuple[int, int]]:
         """The other's input tokens and these, for each small request that both have counted."""
         theirs = {each.id: each.input_tokens for each in other.bare}
-        small = (each for each in self.short if (each.sent or 0) < _SMALL)
+        small = (each for each in self.short if (each.sent or 0) < SMALL_REQUEST)
         pairs = ((theirs.get(each.id), each.input_tokens) for each in small)
         return [(there, here) for there, here in pairs if there and here]
 

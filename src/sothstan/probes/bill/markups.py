@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -62,14 +63,18 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
     baseline = setup.claimed.of(TokenCounts) if setup.baseline else None
     inputs = Inputs(ours, baseline, ours.beside(baseline, setup.model))
 
-    def now() -> Outputs:
+    @lru_cache(maxsize=1)
+    def after(replies: int) -> Outputs:
         so_far = replace(inputs, confirming=list(seen))
-        return _outputs(so_far, setup.model, list(setup.observed()), setup.streamed)
+        return _outputs(so_far, setup.model, setup.observed()[:replies], setup.streamed)
+
+    def now() -> Outputs:
+        return after(len(setup.observed()))
 
     tried = outputs.USUAL_PATHS if own_requests and not setup.brief else ("any",)
     wanted = now().lists_are_high if setup.brief else any(e.output_tokens for e in setup.observed())
     plans = (
-        paths.confirm(NAME, inputs, seen, setup.observed(), setup.rng),
+        inputs.confirm(NAME, seen, setup.observed(), setup.rng),
         outputs.confirm(now, tried, own_requests) if wanted else (),
     )
     for batches in zip_longest(*plans):

@@ -47,9 +47,14 @@ _NO_COMMAS = (401, 1102)
 """A gateway's estimate by words or characters gives these another factor than the rest."""
 _LINE = 3
 """Copies of fewer lengths always lie on a line."""
-_FEWEST_NUMBERS = 40
-_LONG_LIST = 500
-_SHORT_COPY = 100
+_FEWEST_NUMBERS = Threshold("output_list_numbers", 40, "Numbers in a list whose output is counted")
+_LIST_CHARACTERS = Threshold(
+    "output_list_characters", 8, "Most characters for each number in a reply that is read as a list"
+)
+_LONG_LIST = Threshold("output_long_list", 500, "Tokens from which a list counts as a long reply")
+_SHORT_COPY = Threshold(
+    "output_short_copy", 100, "Tokens below which a copying task alone cannot look marked up"
+)
 _PIECE = re.compile(r"[0-9]{1,3}| ?[^\s0-9]+\n*|\s+")
 """How tokenizers first split a list. Those that keep digits together take a token a piece."""
 
@@ -58,7 +63,7 @@ def note_list(request: Request, reply: Reply) -> Answer:
     """Of a reply that is a list of numbers: its path, its pieces, and its further digits."""
     text = reply.text.strip()
     numbers = re.findall(r"[0-9]{1,3}", text) if reply.choices == 1 else []
-    if len(numbers) < max(_FEWEST_NUMBERS, len(text) / 8):
+    if len(numbers) < max(_FEWEST_NUMBERS, len(text) / _LIST_CHARACTERS):
         return ()
     path = {True: "stream", False: "json", None: "any"}[request.stream]
     if request.tools or request.system:
@@ -198,7 +203,7 @@ class Outputs:
         return [
             self._written(each.id.key[1], each, each.answer[0])
             for each in self._billed
-            if len(each.id.key) > 1 and each.id.key[0] == "copy" and each.finish == "stop"
+            if each.finish == "stop" and re.fullmatch(COPY_KEYS, "/".join(each.id.key))
             if each.answer and re.fullmatch(r"[1-9]\d{0,6}", each.answer[0], re.ASCII)
         ]
 

@@ -41,6 +41,9 @@ _RUNGS = Threshold("markup_min_prompts", 3, "Prompts of different lengths that m
 _ON_A_LINE = Threshold(
     "markup_line", 0.01, "Share of the longest prompt's count by which counts may miss one factor"
 )
+_LARGER = Threshold(
+    "markup_larger", 1.2, "Multiple of the long passage's size above which a request is screened"
+)
 PATHS = ("first", "repeated", "json", "stream", "system", "tools")
 LADDERS = ("short", "long", "agent", "cached")
 PATH_NAMES = {
@@ -214,24 +217,25 @@ class Inputs:
         return ours.passage - ours.floor > (1 + least) * max(1.0, counting.slope) * true
 
     def _agents_size(self, observed: Seen) -> int | None:
-        """The true tokens of the run's largest requests, if most of them are billed too high."""
+        """The tokens of the run's largest request, if most of some probe's large ones are billed
+        more than the passage's count and the markups so far would make them."""
         first = self._bills.get(PASSAGE_KEYS[0], {}).get("first")
         if not (first and first.input_tokens and first.sent and self._floor):
             return None
         rate = (first.input_tokens - self._floor) / first.sent
         further = self.bill.for_agents / self.bill.factors.get("long", self.bill.usual)
         fixed = max(self._floor, self._with_tools or 0) + self.bill.surplus.get("system", 0)
-        large = [
-            e for e in observed if e not in self.confirming and (e.sent or 0) > first.sent * 1.2
-        ]
-        ratios = [
-            _counted_once(each, true, ESTIMATED * true) / true
-            for each in large
-            if each.input_tokens and (true := fixed + rate * further * (each.sent or 0)) > 0
-        ]
-        if not ratios or median(ratios) < 1 + ESTIMATED:
-            return None
-        return min(_LARGEST_RUNG, max(each.sent or 0 for each in large))
+        ratios: dict[str, list[float]] = {}
+        largest = 0
+        for each in observed:
+            sent = each.sent or 0
+            true = fixed + rate * further * sent
+            if each.input_tokens and true > 0 and sent > _LARGER * first.sent:
+                ratio = _counted_once(each, true, ESTIMATED * true) / true
+                ratios.setdefault(each.id.probe, []).append(ratio)
+                largest = max(largest, sent)
+        medians = (median(each) for each in ratios.values() if len(each) >= _RUNGS)
+        return min(_LARGEST_RUNG, largest) if max(medians, default=0) >= 1 + ESTIMATED else None
 
     @property
     def unconfirmed(self) -> bool:
@@ -270,84 +274,83 @@ class Inputs:
         return own and counting.slope > 1 - MARKUP
 
     @cached_property
-    def bill(self) -> InputBill:
-        counting, rate = self.counting, self.word_rate
-        usual = counting.factor
+    def _usual(self) -> float:
+        """The texts' factor, or the plain words' if no tokenizer of this model could explain it."""
+        counting, rate = self.counting, self.word_rate or 1.0
         own = counting.certain and not tokenizers.could_be_recount(self.ours.counts)
-        if rate and rate >= 1 + (ESTIMATED if own else ANY_TOKENIZER) and not self.baseline:
-            usual = max(usual, rate)
-        least = MARKUP if counting.tokenizer else ESTIMATED
-        if rate is None or (counting.kind == "channels" and not counting.is_pool):
-            least = ANY_TOKENIZER
-        unit = rate or usual
-        factors, surplus = {}, {}
+        unexplained = rate >= 1 + (ESTIMATED if own else ANY_TOKENIZER) and not self.baseline
+        return max(counting.factor, rate if unexplained else 1.0)
 
-        def measure(path: str, pairs: Pairs, least: float, below: float, unit: float) -> None:
-            """`below` is the factor that the true counts hold, and `unit` a true token's worth."""
-            further = _factor(pairs, least)
-            if further > 1:
-                factors[path] = below * further
-            gap = min((billed / further - true for true, billed in pairs), default=0) / unit
-            framing = _MORE_MESSAGES.get(path, 0) * self._floor / usual
-            fixed = len(pairs) >= _RUNGS and line_through(pairs).slope < further * (1 + MARKUP)
-            if fixed and gap - framing >= LONG_HIDDEN_PROMPT:
-                surplus[path] = round(gap)
-
-        for name in LADDERS[1:]:
-            measure(name, [(n * unit, b) for n, b in self._ladder(name)], least, usual, usual)
-        long = factors.get("long", usual)
-        for path in filter(self._is_higher, PATHS[1:]):
+    def _further(self, path: str) -> tuple[float, float]:
+        """A path's factor and fixed surplus, beyond the counts that it is set beside."""
+        counting, rate = self.counting, self.word_rate
+        if path in LADDERS:
+            pairs: Pairs = [(n * (rate or self._usual), billed) for n, billed in self._ladder(path)]
+            one_counter = rate and (counting.kind != "channels" or counting.is_pool)
+            least = (MARKUP if counting.tokenizer else ESTIMATED) if one_counter else ANY_TOKENIZER
+        else:
+            pairs = self._on_path(path) if self._is_higher(path) else []
             least = MARKUP if self._anchored else ANY_TOKENIZER
-            measure(path, self._on_path(path), least, long, long)
-        for name in ("cached", "agent"):  # each is named only if no simpler path explains it
-            simpler = max((f for p, f in factors.items() if p != name), default=usual)
-            if factors.get(name, 0) < simpler * (1 + MARKUP):
-                factors.pop(name, None)
-        if added := self._added_for_tools(factors.get("tools", long), long):
-            surplus["tools"] = added + surplus.get("tools", 0)
-        return InputBill(usual, factors, surplus, self._free_path(usual))
+        factor = _factor(pairs, least)
+        if len(pairs) < _RUNGS or line_through(pairs).slope >= factor * (1 + MARKUP):
+            return factor, 0
+        gap = min(billed / factor - true for true, billed in pairs)
+        framing = _MORE_MESSAGES.get(path, 0) * self._floor
+        return factor, gap if gap - framing >= LONG_HIDDEN_PROMPT else 0
 
-    def _added_for_tools(self, factor: float, long: float) -> int:
+    @cached_property
+    def bill(self) -> InputBill:
+        factors: dict[str, float] = {}
+        surplus: dict[str, int] = {}
+        for path in ("long", *PATHS[1:], "agent", "cached"):
+            further, gap = self._further(path)
+            beside = self._usual if path in LADDERS else factors.get("long", self._usual)
+            # An agent's request is named only if no simpler path explains its markup.
+            simpler = max(factors.values(), default=1.0) if path in LADDERS else 1.0
+            if further > 1 and beside * further >= simpler * (1 + MARKUP):
+                factors[path] = beside * further
+            if gap:
+                surplus[path] = round(gap / beside)
+        if added := self._added_for_tools(factors):
+            surplus["tools"] = added + surplus.get("tools", 0)
+        return InputBill(self._usual, factors, surplus, self._free_path)
+
+    def _added_for_tools(self, factors: Mapping[str, float]) -> int:
         """The lesser of what the short request and the long one show."""
-        pairs = self._on_path("tools")
+        long = factors.get("long", self._usual)
+        factor, pairs = factors.get("tools", long), self._on_path("tools")
         if not (pairs and self._with_tools):
             return 0
-        (true, billed), short = (
-            pairs[0],
-            self._with_tools / factor - self._floor / self.counting.factor,
-        )
+        true, billed = pairs[0]
+        short = self._with_tools / factor - self._floor / self._usual
         return max(0, round(short + min(0, billed / factor - true / long)))
 
-    def _free_path(self, usual: float) -> str | None:
-        for path in ("json", "stream") if usual >= 1 + MARKUP else ():
-            if any(abs(b / true * usual - 1) < MARKUP / 2 for true, b in self._on_path(path)[:1]):
-                return path
+    @property
+    def _free_path(self) -> str | None:
+        for path in ("json", "stream") if self._usual >= 1 + MARKUP else ():
+            for true, billed in self._on_path(path)[:1]:
+                if abs(billed / true * self._usual - 1) < MARKUP / 2:
+                    return path
         return None
 
+    def confirm(self, probe: str, seen: Seen, observed: Seen, rng: random.Random) -> Plan:
+        """Ladders for the paths that look higher. `seen` grows by their replies."""
 
-def confirm(probe: str, inputs: Inputs, seen: Seen, observed: Seen, rng: random.Random) -> Plan:
-    """Ladders for the paths that look higher. `seen` grows by their replies."""
+        def ladder(name: str, sizes: Iterable[int]) -> list[Request]:
+            return [_rung(probe, name, words, rng) for words in sizes]
 
-    def ladder(name: str, sizes: Iterable[int]) -> list[Request]:
-        return [_rung(probe, name, words, rng) for words in sizes]
-
-    short = [] if inputs.counting.tokenizer else ladder("short", _SHORT_RUNGS)
-    higher = [path for path in PATHS[1:] if inputs._is_higher(path)]
-    others = [passage_requests(probe, index, rng) for index in (1, 2)] if higher else []
-    yield [
-        *(
-            requests[path]
-            for requests in others
-            for path in ("first", *higher)
-            if path != "repeated"
-        ),
-        *([*short, *ladder("long", _LONG_RUNGS)] if inputs._long_is_higher else ()),
-    ]
-    yield [requests["repeated"] for requests in others if "repeated" in higher]
-    if size := replace(inputs, confirming=list(seen))._agents_size(observed):
-        # A gateway may count streams itself, and then they cannot be set beside the other rungs.
-        alike = all(abs(b / true - 1) < MARKUP for true, b in inputs._on_path("stream"))
-        rungs = ladder("agent", (size + step for step in _AGENT_STEPS))
-        rungs = [replace(each, stream=alike or None) for each in rungs]
-        yield short + rungs
-        yield [replace(each, id=RequestId.of(probe, "cached", each.id.key[1])) for each in rungs]
+        others = [each for each in observed if each.id.probe != probe]
+        short = [] if self.counting.tokenizer else ladder("short", _SHORT_RUNGS)
+        long = short + ladder("long", _LONG_RUNGS) if self._long_is_higher else []
+        higher = [path for path in PATHS[1:] if self._is_higher(path)]
+        passages = [passage_requests(probe, index, rng) for index in (1, 2) if higher]
+        fresh = ["first", *(path for path in higher if path != "repeated")]
+        yield long + [requests[path] for requests in passages for path in fresh]
+        yield [requests["repeated"] for requests in passages if "repeated" in higher]
+        if size := replace(self, confirming=list(seen))._agents_size(others):
+            # A gateway may count streams itself, and then they cannot be set beside other rungs.
+            alike = all(abs(billed / true - 1) < MARKUP for true, billed in self._on_path("stream"))
+            rungs = ladder("agent", (size + step for step in _AGENT_STEPS))
+            rungs = [replace(each, stream=alike or None) for each in rungs]
+            yield short + rungs
+            yield [replace(e, id=RequestId.of(probe, "cached", e.id.key[1])) for e in rungs]

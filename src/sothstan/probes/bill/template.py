@@ -40,6 +40,7 @@ from ..probe import (
     Setup,
     number,
 )
+from ..signals import SMALL_REQUEST
 from .counting import Counting, TokenCounts
 from .markups import inputs_of
 from .overcounts import Overcounts, least_added, overcounts
@@ -64,7 +65,6 @@ _ALIKE = Threshold(
 _PROMPT = "Please reply with just the word OK."
 _OWN_TOKENS = {"plain": 8, "large_cap": 8, "stream": 8, "system": 18, "turns": 25}
 """About what each shape takes in any tokenizer, beside the template of one message."""
-_SHORT_REQUEST = 300
 _LARGE_CAP = 4096
 _UNLIKE_QUESTIONS = ("large_cap", "stream", "tools", "long", "repeated", "agent", "cached")
 """Shapes whose hidden prompt need not reach the questions."""
@@ -210,7 +210,7 @@ def _with_overcounts(offsets: dict[str, int], over: Overcounts, case: Case) -> d
     """Adds the overcounts as a surplus at random, unless some shape's surplus explains them."""
     spread = max(offsets.values(), default=0) - min(offsets.values(), default=0)
     traffic = case.endpoint.traffic
-    short = (each for each in over.replies if (each.sent or 0) < _SHORT_REQUEST)
+    short = (each for each in over.replies if (each.sent or 0) < SMALL_REQUEST)
     plain = any(each in traffic.plain and each in traffic.bare for each in short)
     if over.replies and (plain or spread < _ALIKE * over.tokens):
         return {"plain": 0, **offsets, _AT_RANDOM: max(over.tokens, offsets.get(_AT_RANDOM, 0))}
