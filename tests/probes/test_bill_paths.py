@@ -233,8 +233,10 @@ def test_a_vendors_own_prompt_that_one_channel_leaves_uncounted_is_no_padding():
     wordy = replace(AQUA, template=600)
     pool = changes.sometimes(0.3, changes.recount(AQUA.count))
     claimed = collect(wordy, samples=4, **COUNTS)
-    assert not kinds(check(pool, served=wordy, claimed=claimed, **COUNTS), "alarm")
-    assert not kinds(probe(pool, served=wordy, **COUNTS), "alarm")
+    for seed in range(5):
+        options = {"served": wordy, "seed": seed, **COUNTS}
+        assert not kinds(check(pool, claimed=claimed, **options), "alarm"), seed
+        assert not kinds(probe(pool, **options), "alarm"), seed
 
 
 def test_a_costly_tokenizer_is_no_padding():

@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...types import Observation, Threshold
+from ..probe import JITTER
 from ..signals import Traffic
 
 _MARGIN = Threshold(
@@ -81,8 +82,11 @@ def overcounts(
     # A request of the same size that was billed rightly shows best what this one held.
     rightly = {each.sent: counts[each.id] for each in bounded if each not in over}
     by_twins = [counts[each.id] - rightly[each.sent] for each in over if each.sent in rightly]
-    guessed = [counts[each.id] - (likely(each, each.sent or 0, _USUAL) or 0) for each in over]
-    tokens = round(median(by_twins or guessed))
+
+    def guessed(share: float) -> float:
+        return median(counts[each.id] - (likely(each, each.sent or 0, share) or 0) for each in over)
+
+    tokens = round(min(median(by_twins), guessed(0) + JITTER) if by_twins else guessed(_USUAL))
     among = sum(e in over or counts[e.id] + tokens >= most + least for e, most in bounded.items())
     doubt = 0 if by_twins else round((1 - _USUAL) * median(each.sent or 0 for each in over))
     return Overcounts(over, tokens, among, doubt)

@@ -32,7 +32,7 @@ from .texts import (
     plain_words,
     prompt_for,
 )
-from .tokenizers import ANY_TOKENIZER, LONG_HIDDEN_PROMPT, MARKUP, RECOUNT, line_through
+from .tokenizers import ANY_TOKENIZER, LONG_HIDDEN_PROMPT, MARKUP, line_through
 
 ESTIMATED = Threshold(
     "markup_estimated", 0.1, "Markup that is an alarm where the true count is itself measured"
@@ -62,7 +62,7 @@ _CAP = 48
 _SHORT_RUNGS, _LONG_RUNGS = (40, 130, 260), (1300, 1800, 2400)
 _AGENT_STEPS = (0, 600, 1200)
 _LARGEST_RUNG = 8000
-_MORE_MESSAGES = {"system": 1, "agent": 3, "cached": 3}
+_MORE_MESSAGES = {"system": 1, "tools": 1, "agent": 3, "cached": 3}
 """A template may take as many tokens again for each further message."""
 
 Pairs = Sequence[tuple[float, float]]
@@ -126,12 +126,13 @@ def _is_straight(pairs: Pairs) -> bool:
 
 
 def _factor(pairs: Pairs, least: float) -> float:
-    """A markup raises every count, and raises the longer ones by more."""
+    """A markup raises every count, and raises the longer ones by more. Counts off a straight line
+    may come from several channels or a gateway's estimate, so they must be far higher."""
     if len(pairs) < _RUNGS:
         return 1.0
     slope, lowest = line_through(pairs).slope, min(billed / true for true, billed in pairs)
     if not _is_straight(pairs):
-        slope, least = min(slope, lowest), max(least, RECOUNT)
+        slope, least = min(slope, lowest), ANY_TOKENIZER
     return slope if slope >= 1 + least and lowest >= 1 + MARKUP else 1.0
 
 
@@ -295,8 +296,13 @@ class Inputs:
         if len(pairs) < _RUNGS or line_through(pairs).slope >= factor * (1 + MARKUP):
             return factor, 0
         gap = min(billed / factor - true for true, billed in pairs)
-        framing = _MORE_MESSAGES.get(path, 0) * self._floor
-        return factor, gap if gap - framing >= LONG_HIDDEN_PROMPT else 0
+        return factor, self._beyond_templates(path, gap)
+
+    def _beyond_templates(self, path: str, gap: float) -> float:
+        """The gap, unless the dearest channel's template on each message would explain it."""
+        dearest = max(self.ours.counts.values(), default=0)
+        explained = (1 + _MORE_MESSAGES.get(path, 0)) * dearest - self._floor
+        return gap if gap - explained >= LONG_HIDDEN_PROMPT else 0
 
     @cached_property
     def bill(self) -> InputBill:
@@ -323,7 +329,7 @@ class Inputs:
             return 0
         true, billed = pairs[0]
         short = self._with_tools / factor - self._floor / self._usual
-        return max(0, round(short + min(0, billed / factor - true / long)))
+        return round(self._beyond_templates("tools", short + min(0, billed / factor - true / long)))
 
     @property
     def _free_path(self) -> str | None:
