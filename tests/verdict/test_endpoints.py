@@ -239,7 +239,9 @@ def test_precision_stands_down_where_temperature_is_ignored(more):
 
 def test_thinking_of_another_length_is_rejected_at_equal_effort():
     thinker = replace(AQUA, thinks=400, quiet_at=())
-    result = check(served=replace(thinker, thinks=24), claimed=collect(thinker))
+    only = {"probes": ["questions", "reasoning"]}
+    claimed = collect(thinker, samples=40, **only)
+    result = check(served=replace(thinker, thinks=24), claimed=claimed, **only)
     assert (label(result), result.verdict.reason) == ("SUSPICIOUS", "rejected")
 
 

@@ -42,7 +42,9 @@ _SIGNIFICANT = Threshold(
     "fit_standard_errors", 5, "Standard errors that a markup must exceed where counts vary a little"
 )
 RECOUNT = Threshold(
-    "markup_recount", 0.25, "Markup on short texts that is an alarm with no long prompt to bear it out"
+    "markup_recount",
+    0.25,
+    "Markup on short texts that is an alarm with no long prompt to bear it out",
 )
 LONG_HIDDEN_PROMPT = Threshold(
     "extra_tokens_other",
