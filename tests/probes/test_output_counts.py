@@ -49,6 +49,7 @@ def test_thinking_that_is_not_itemised_is_no_markup(tokens):
         assert not kinds(result), seed
         assert "Thinking, which cannot be counted" in said(result).en
     assert "markups" in result.lines.bill.not_checked
+    assert "output was not checked" in said(result).en
     assert not kinds(check(thinking(tokens), **COUNTS), "alarm")
 
 

@@ -180,7 +180,8 @@ def _without_markup(written: Outputs, long_prompts: bool) -> Judgement:
         )
     if any(written.is_high(path) and not written.factor(path) for path in outputs.PATHS):
         why = Text("hidden thinking is billed with the output", "输出里混有看不到的思考")
-        return Judgement(unchecked=why, said=said)
+        rest = Text("So output was not checked.", "因此输出计数未能检查。")
+        return Judgement(unchecked=why, said=said and join([said, rest]))
     if not any(written.is_right(path) or written.factor(path) for path in outputs.PATHS):
         return Judgement(
             unchecked=Text("no reply could be counted", "没有可以核对的回复"), said=said
