@@ -1,4 +1,4 @@
-"""Measure verdicts from number lists on held-out recordings, through the library's own loop.
+"""Measure verdicts from number lists on held-out recordings, by the product's planner and rule.
 
 pip install -e . numpy
 python tools/bench_lists.py number-lists.json --wording other.json --plot docs/images/lists.svg

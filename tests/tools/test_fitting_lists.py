@@ -13,13 +13,18 @@ from number_lists.discriminants import blend
 from number_lists.recordings import read_recordings
 from number_lists.splits import parts
 from number_lists.tables import flagged, rate
-from number_lists.trials import CASES, Pooled, Result, Trial, served
+from number_lists.trials import CASES, Endpoint, Pooled, Result, Trial, served
 
+import sothstan
+from sothstan.identity.depths import DEPTHS
+from sothstan.identity.references.reference_test import ReferenceTest
+from sothstan.mock.calls import Completion
+from sothstan.mock.models import length_asked
 from sothstan.identity.references.references import built_in, demo
 from sothstan.identity.references.rule import Claim, Quota, judge
 from sothstan.identity.references.screening import NumberList
 from sothstan.identity.standing import Reason
-from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE
+from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE, Relay
 from sothstan.storage.registry import load_references, references_from_json
 
 
@@ -152,7 +157,7 @@ def test_a_pooled_list_is_scored_by_the_fit_that_left_it_out(tmp_path):
         assert pooled.score(cut) == fit.score(cut)
 
 
-def test_trials_run_through_the_library(tmp_path):
+def test_trials_measure_verdicts_and_costs(tmp_path):
     documents = (recording(model, 36) for model in (CORAL, CORAL_MINI, DUNE))
     part = parts(read_recordings(saved(tmp_path, *documents)))[0]
     trial = Trial(part, [demo()], part.pools()[0], part.pools(), random.Random(0))
@@ -168,6 +173,28 @@ def test_trials_run_through_the_library(tmp_path):
     assert {result.closest for result in trial.triples()} == {"coral"}
     assert [day.decisive for day in trial.days(2)] == [False, False]
     assert all(case in CASES for plan in bench_lists.PLAN.values() for case in plan)
+
+
+@pytest.mark.parametrize(
+    ("model", "usage"), [(CORAL, "light"), (CORAL, "shown"), (DUNE, "light"), (DUNE, "thinks")]
+)
+def test_a_trial_goes_as_a_check_over_the_wire_does(tmp_path, model, usage):
+    lists = read_recordings(saved(tmp_path, recording(model, 36))).lists
+    direct, wired = Endpoint(lists, usage), Endpoint(lists, usage)
+
+    def answer(call):
+        if not length_asked(call.prompt):
+            return CORAL(call)
+        reply = wired.reply(call.cap, "".join((call.system, *call.turns[:-1])))
+        counts, capped = (reply.input_tokens, reply.output_tokens), reply.finish == "length"
+        return Completion("r", "coral", reply.text, *counts, capped, "", reply.thinking_tokens)
+
+    test = ReferenceTest(demo(), "coral", DEPTHS["standard"], datetime.date(2027, 1, 1))
+    found = direct.run(test, random.Random(0))
+    options = {"transport": Relay(answer), "probes": ["lists"], "concurrency": 1}
+    verdict = sothstan.verify("http://localhost", "coral", **options).verdict
+    assert (verdict.reason, verdict.replies) == (found.reason, found.replies)
+    assert wired.cost == pytest.approx(direct.cost, rel=0.05)
 
 
 def test_intervals_resample_models_and_not_trials():

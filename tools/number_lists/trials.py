@@ -1,4 +1,8 @@
-"""Trials: the library's `verify` or `identify`, against an endpoint that serves recordings."""
+"""Trials: the product's identity test, answered from recordings.
+
+Its own planner asks, its own parser reads and its own rule judges. Only the wire is left out, which
+would take five times as long; a test holds such a run to one of `sothstan.verify`.
+"""
 
 from __future__ import annotations
 
@@ -11,27 +15,29 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-import sothstan
 from sothstan.catalog.names import read_name
 from sothstan.identity.depths import DEPTHS
+from sothstan.identity.interface import Clues, RunState
+from sothstan.identity.references.asking import pasted_lists
 from sothstan.identity.references.contest import is_cheaper
 from sothstan.identity.references.features import SHORTEST
+from sothstan.identity.references.reference_test import ReferenceTest
 from sothstan.identity.references.references import References
-from sothstan.identity.references.rule import Claim, Quota, judge
+from sothstan.identity.references.rule import FEWEST
 from sothstan.identity.references.scores import Scores
-from sothstan.identity.references.screening import Flaw, NumberList, Thinking, in_range, screen
-from sothstan.identity.standing import Reason
-from sothstan.mock import Relay
-from sothstan.mock.calls import Call, Completion
-from sothstan.mock.models import length_asked
+from sothstan.identity.references.screening import Flaw, in_range
+from sothstan.identity.standing import Reason, Standing
+from sothstan.types import Observation, Reply, Request, Run, Shape, Usage
+from sothstan.wire.quirks import with_more_room
 
 from .recordings import Recorded
 from .splits import LONG_CONTEXTS, Part, line_of
 
 DAY = datetime.date(2026, 9, 1)
 """No reference is old on this day, so none of the mismatches is softened."""
-MIXED_IN = {"quick": 0.6, "standard": 0.2, "deep": 0.15}
-"""By depth: a share just over what a pass usually says that it could miss."""
+MIXED_IN = {"quick": 0.6, "standard": 0.2}
+"""By depth: a share just over what a pass usually says that it could miss. No recording has
+the lists for a deep check."""
 TOKENS_A_NUMBER = 3
 """A number, a comma and a space, as OpenAI's tokenizers count them."""
 _BARE_PROMPT = 170
@@ -118,26 +124,47 @@ class Endpoint:
     """Serves recorded lists in turn, cut where the request's cap would cut them."""
 
     def __init__(self, order: Sequence[Recorded], usage: str) -> None:
-        self._waiting, self._thinking = deque(order), _THINKING[usage]
-        self._a_list = TOKENS_A_NUMBER * fmean(len(each.numbers) for each in order)
-        self.cost = 0.0
+        self.waiting, self._thinking = deque(order), _THINKING[usage]
+        a_list = TOKENS_A_NUMBER * fmean(len(each.numbers) for each in order)
+        self._whole_list, self.cost = a_list + _INPUT_PRICE * _BARE_PROMPT, 0.0
 
-    def __call__(self, call: Call) -> Completion:
-        name = f"r{call.rng.getrandbits(64):x}"
-        if not length_asked(call.prompt):
-            return Completion(name, call.model, "OK", 20, 1)
-        numbers, thinking = self._waiting[0].numbers, self._thinking(self._waiting[0])
-        thought = min(thinking or 0, call.cap)
-        shown = numbers[: (call.cap - thought) // TOKENS_A_NUMBER]
-        capped = len(shown) < len(numbers)
-        if not (capped and thought) or len(shown) > SHORTEST:  # otherwise it was never seen
-            self._waiting.rotate(-1)
-        context = "".join(map(str, (call.system or "", *call.turns[:-1], *call.tools)))
+    def reply(self, cap: int, context: str) -> Reply:
+        numbers, thinking = self.waiting[0].numbers, self._thinking(self.waiting[0])
+        thought = min(thinking or 0, cap)
+        shown = numbers[: (cap - thought) // TOKENS_A_NUMBER]
+        if len(shown) > SHORTEST:  # otherwise nothing was learnt of it, and it is served again
+            self.waiting.popleft()
         read, written = _BARE_PROMPT + len(context) // 4, thought + TOKENS_A_NUMBER * len(shown)
-        whole = self._a_list + _INPUT_PRICE * _BARE_PROMPT
-        self.cost += (written + _INPUT_PRICE * read) / whole
-        usage = (None, None) if thinking is None else (read, written)
-        return Completion(name, call.model, _text(shown), *usage, capped, thinking_tokens=thought)
+        self.cost += (written + _INPUT_PRICE * read) / self._whole_list
+        usage = Usage() if thinking is None else Usage.of(read, written, thought)
+        return Reply(_text(shown), finish="length" if shown != numbers else "stop", usage=usage)
+
+    def _observe(self, request: Request, headroom: int) -> Observation:
+        cap = request.cap + (0 if request.cut_by_cap else headroom)
+        context = "".join(map(str, (request.system or "", *request.turns[:-1], *request.tools)))
+        reply = self.reply(cap, context)
+        eaten = reply.finish == "length" and reply.thought and not request.cut_by_cap
+        return Observation(
+            request.id,
+            cap=cap,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            thinking_tokens=reply.thinking_tokens,
+            finish=reply.finish,
+            answer=None if eaten else request.normalise(reply) or None,
+        )
+
+    def run(self, test: ReferenceTest, rng: random.Random) -> Standing:
+        """It ends early if the recording does."""
+        seen, shape = [], Shape()
+        for each in test.rounds(RunState(rng, seen)):
+            for request in rng.sample(each.requests, len(each.requests)):
+                if not self.waiting:
+                    return test.standing(seen, Run(), Clues())
+                seen.append(self._observe(request, shape.headroom))
+                if seen[-1].answer is None and seen[-1].cap > shape.headroom:
+                    shape = with_more_room(shape)
+        return test.standing(seen, Run(), Clues())
 
 
 class Trial(NamedTuple):
@@ -154,16 +181,8 @@ class Trial(NamedTuple):
     def model(self) -> str:
         return self.pool[0].model
 
-    def _options(self, order: Sequence[Recorded], endpoint: Endpoint) -> dict[str, object]:
-        return {
-            "references": self.rng.choice(self.fits),
-            "transport": Relay(endpoint),
-            "rng": random.Random(self.rng.random()),
-            "date": f"{DAY}T00:00:00+00:00",
-            "concurrency": 1,
-            "price": "1/5",
-            "max_requests": 1 + len(order),  # the run ends with the recording
-        }
+    def _test(self, model: str, depth: str = "standard", **options: bool) -> ReferenceTest:
+        return ReferenceTest(self.rng.choice(self.fits), model, DEPTHS[depth], DAY, **options)
 
     def _no_cheaper(self, claim: str, substitute: str) -> bool:
         known, families = self.fits[0].get(substitute), self.part.families
@@ -175,50 +194,44 @@ class Trial(NamedTuple):
         claim: str,
         other: Sequence[Recorded] = (),
         share: float = 0,
-        depth: str | None = None,
+        depth: str = "standard",
         usage: str | None = None,
+        client: bool = False,
     ) -> Result:
-        order, wording = served(self.pool, other, share, self.rng), self.part.split == "wording"
-        endpoint = Endpoint(order, usage or ("recorded" if wording else "light"))
-        options = self._options(order, endpoint)
-        if wording:  # its recordings are short, and requests that thinking uses up take no list
-            depth, options["max_requests"] = "quick", options["max_requests"] + 2
-        verdict = sothstan.verify(
-            "http://localhost", claim, probes=["lists"], depth=depth or "standard", **options
-        ).verdict
-        mixed = verdict.identity.outcome is Reason.MIXED
+        if self.part.split == "wording":  # its recordings are short, and have thinking counts
+            depth, usage = "quick", usage or "recorded"
+        endpoint = Endpoint(served(self.pool, other, share, self.rng), usage or "light")
+        found = endpoint.run(self._test(claim, depth, through_client=client), self.rng)
         return Result(
             self.model,
-            verdict.identity.usable + verdict.identity.set_aside,
+            found.identity.usable + found.identity.set_aside,
             endpoint.cost,
-            flagged=verdict.label in ("SUSPICIOUS", "MISMATCH"),
-            mismatch=verdict.label == "MISMATCH",
-            authentic=verdict.label == "AUTHENTIC",
-            alike=verdict.reason == "rival_alike",
+            flagged=found.reason.accuses,
+            mismatch=found.reason.label == "MISMATCH",
+            authentic=found.reason is Reason.MATCHES,
+            alike=found.reason is Reason.RIVAL_ALIKE,
             no_cheaper=self._no_cheaper(claim, other[0].model if other else self.model),
-            decisive=verdict.identity.decisive,
-            could_miss=verdict.could_miss,
-            interval=(verdict.share.low, verdict.share.high) if mixed else None,
+            decisive=found.identity.decisive,
+            could_miss=found.could_miss,
+            interval=found.share[1:] if found.reason is Reason.MIXED else None,
         )
 
-    def _named(self, found: object, cost: float = 0) -> Result:
+    def _named(self, found: Standing, cost: float = 0) -> Result:
         identity = found.identity
         lines, lists = frozenset(map(line_of, identity.candidates)), identity.usable
         return Result(self.model, lists, cost, named=lines, closest=identity.closest)
 
     def identify(self) -> Iterator[Result]:
-        order = served(self.pool, (), 0, self.rng)
-        endpoint = Endpoint(order, "light")
-        found = sothstan.identify("http://localhost", "any", **self._options(order, endpoint))
-        yield self._named(found, endpoint.cost)
+        endpoint = Endpoint(served(self.pool, (), 0, self.rng), "light")
+        yield self._named(endpoint.run(self._test("any", claimed=False), self.rng), endpoint.cost)
 
     def triples(self) -> Iterator[Result]:
         """Every three lists of one condition, as saved replies."""
         for condition in sorted({each.condition for each in self.pool} - {None}):
             texts = [_text(each.numbers) for each in self.pool if each.condition == condition]
             for start in range(0, len(texts) - 2, 3):
-                replies = texts[start : start + 3]
-                yield self._named(sothstan.identify(replies=replies, references=self.fits[0]))
+                pasted = [o for at in range(start, start + 3) for o in pasted_lists(at, texts[at])]
+                yield self._named(self._test("any", claimed=False).standing(pasted, Run(), Clues()))
 
     def honest(self, depth: str = "standard", usage: str | None = None) -> Iterator[Result]:
         if len(self.pool) >= DEPTHS[depth].lists_to_pass or self.part.split == "wording":
@@ -231,7 +244,7 @@ class Trial(NamedTuple):
     def swap(self, kin: bool, usage: str | None = None) -> Iterator[Result]:
         """Lists of a misread range are left out, since they are evidence of nothing."""
         pool = [each for each in self.pool if in_range(each.numbers) is not Flaw.MISREAD]
-        for claim in self._false_claim(kin) if len(pool) >= 3 else ():
+        for claim in self._false_claim(kin) if len(pool) >= FEWEST else ():
             yield self._replace(pool=pool).check(claim, usage=usage)
 
     def unrecorded(self) -> Iterator[Result]:
@@ -250,35 +263,15 @@ class Trial(NamedTuple):
             other = self.rng.choice([pool for pool in self.pools if pool[0].model == name])
             yield self.check(self.model, other, share, depth)
 
-    def _by_the_rule(self, claim: Claim, pool: Sequence[Recorded], length: int | None) -> Result:
-        """What a run asks after each round of lists, with no requests."""
-        references, depth = self.rng.choice(self.fits), DEPTHS["standard"]
-        usual = depth.short_lists if length else depth.lists_to_pass
-        quota = Quota(depth.lists_to_pass, usual + depth.most_lists - depth.lists_to_pass, usual)
-        order, asked = served(pool, (), 0, self.rng), 0
-        replies = [NumberList(each.numbers[:length], Thinking.LIGHT) for each in order]
-        lists = screen(replies, references)[0]
-        while True:
-            found = judge(references, claim, lists[:asked], quota, DAY, None)
-            if not found.more or asked >= len(lists):
-                label = found.outcome.label
-                passes, flagged = label == "AUTHENTIC", found.outcome.accuses
-                return Result(
-                    self.model, flagged=flagged, authentic=passes, decisive=found.decisive
-                )
-            asked += found.more
-
     def through_client(self, kin: bool | None, long: bool = False) -> Iterator[Result]:
         """Honest if `kin` is `None`. With `long`, only lists that followed a long prompt."""
         pool = [each for each in self.pool if each.condition in LONG_CONTEXTS or not long]
         for claim in [self.model] if kin is None else self._false_claim(kin):
             if len(pool) >= DEPTHS["standard"].lists_to_pass:
-                yield self._by_the_rule(Claim(claim, through_client=True), pool, None)
+                yield self._replace(pool=pool).check(claim, client=True)
 
     def days(self, count: int) -> Iterator[Result]:
-        """Daily checks. A year of whole runs for every recording would take hours."""
-        checks = (self._by_the_rule(Claim(self.model), self.pool, 100) for _ in range(count))
-        yield from checks
+        return (self.check(self.model) for _ in range(count))
 
 
 CASES: dict[str, Callable[[Trial], Iterator[Result]]] = {
@@ -309,7 +302,7 @@ _MIXES = {"mix15_any": 6, "mix30_any": 6, "mix30_family": 6}
 _CLIENT = {"client_honest": 20, "client_any": 5, "client_family": 5}
 PLAN = {
     "conditions": {**_EVERYWHERE, **_MIXES, "triples": 1, "unrecorded": 3}
-    | {"honest_quick": 5, "mix_quick": 3, "mix_standard": 4, "honest_deep": 1, "mix_deep": 1}
+    | {"honest_quick": 5, "mix_quick": 3, "mix_standard": 4}
     | {f"{case}_long": times for case, times in _CLIENT.items()},
     "language": {**_EVERYWHERE, **_MIXES, **_CLIENT, "triples": 1},
     "recording": {case: 2 * times for case, times in _EVERYWHERE.items()} | {"triples": 1},

@@ -70,4 +70,5 @@ def test_the_served_mock_obeys_every_probe():
     baseline = sothstan.collect_baseline_signals(URL, "aqua", effort_tiers=["max"], **options)
     result = sothstan.verify(URL, "aqua", baseline, context_tokens=2000, **options)
     unchecked = [each.probe for each in result.verdict.probes if each.status != "checked"]
-    assert (unchecked, kinds(result)) == (["lists"], set())
+    not_offered = {"lists", "ledger", "attachments", "extended_thinking"}
+    assert (set(unchecked) - not_offered, kinds(result)) == (set(), set())

@@ -160,9 +160,10 @@ class ReferenceTest(IdentityTest):
         enough = quota._replace(needed=min(max(quota.needed, to_outweigh_flaws), quota.most))
         rule = self.references, claim
         evidence = judge(*rule, lists, enough, self._today, lost if final else None)
-        if evidence.all_fit and cut_too_soon(observations):
+        if cut_too_soon(observations) and not (evidence.outcome and evidence.outcome.accuses):
             whole = [each for each in lists if Path.WHOLE in each.paths]
-            evidence = judge(*rule, whole, enough, self._today, lost if final else None)
+            fair = judge(*rule, whole, enough, self._today, lost if final else None)
+            evidence = fair if evidence.all_fit else replace(evidence, more=fair.more)
         return _Weighed(replace(evidence, set_aside=aside, needed=quota.needed), flaws)
 
     def evidence(self, observations: Observations) -> ListEvidence:
@@ -173,7 +174,7 @@ class ReferenceTest(IdentityTest):
     ) -> list[Request]:
         evidence, flaws = weighed
         refused, hopeless = len(refusals(seen)), evidence.set_aside - flaws.count(Flaw.CUT)
-        more = min(evidence.more, quota.most + self.quota.most - len(seen))
+        more = min(evidence.more, self.most_requests + self.quota.most - len(seen))
         if more <= 0 or refused >= _MOST_REFUSALS or hopeless > evidence.usable + _SPARE_FLAWS:
             return []
         if not planner.asked:
