@@ -18,13 +18,13 @@ from number_lists.trials import CASES, Endpoint, Pooled, Result, Trial, served
 import sothstan
 from sothstan.identity.depths import DEPTHS
 from sothstan.identity.references.reference_test import ReferenceTest
-from sothstan.mock.calls import Completion
-from sothstan.mock.models import length_asked
 from sothstan.identity.references.references import built_in, demo
 from sothstan.identity.references.rule import Claim, Quota, judge
 from sothstan.identity.references.screening import NumberList
 from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE, Relay
+from sothstan.mock.calls import Completion
+from sothstan.mock.models import length_asked
 from sothstan.storage.registry import load_references, references_from_json
 
 

@@ -83,6 +83,12 @@ def test_a_swap_stops_at_three_lists(served):
     assert standing.share.high == 1
 
 
+def test_a_narrow_lead_or_an_unsteady_claim_takes_a_second_look():
+    for references in (rescored(5, 0.1), edited(coral={"fit_spread": 2})):
+        standing = check(lists(DUNE), references=references)
+        assert (standing.outcome, used(standing)) == (Reason.RIVAL, 6)
+
+
 @pytest.mark.parametrize("count", [0, 1, 2])
 def test_fewer_than_three_lists_settle_nothing(count):
     for served in (CORAL, DUNE):

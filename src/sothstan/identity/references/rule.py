@@ -38,7 +38,9 @@ STRANGE_FIT = Threshold(
     "Fit to the claim, less `list_fit_noise`, under which lists accuse though no rival fits",
 )
 STRANGE_GAP = Threshold(
-    "list_strange_gap", 1.5, "Multiple of the accusing gap that accuses even if no rival fits"
+    "list_strange_gap",
+    1.5,
+    "Multiple of the accusing gap that accuses even if no rival fits, or at the first look",
 )
 MIX_ODDS = Threshold("list_mix_odds", 30, "Odds in favour of a mix at which it is reported")
 CLOSE_FIT = Threshold(
@@ -53,7 +55,7 @@ STEADY = Threshold(
 )
 DECISIVE_GAP = Threshold(
     "list_decisive_gap",
-    7,
+    5,
     "Mean log-likelihood gap a list at which one check raises a history's alarm",
 )
 OLD_DAYS = Threshold(
@@ -147,10 +149,10 @@ def _outcome(seen: Contest, needed: int, repointed: bool, twins: bool) -> Reason
 def _more(outcome: Reason, seen: Contest, quota: Quota) -> int:
     count, usual = seen.count, max(quota.needed, quota.usual)
     nameless = seen.rival_fit < FITS - FIT_NOISE / math.sqrt(count)
-    # A model that often writes odd lists can write three in a row.
-    sure = count > FEWEST or seen.claimed.fit_spread <= STEADY
-    if outcome in _SWAPS or (outcome is Reason.REJECTED and nameless and sure):
-        return 0
+    if outcome in _SWAPS or (outcome is Reason.REJECTED and nameless):
+        # The first few lists may all be odd by chance, above all where a model often writes such.
+        plain = seen.gap > STRANGE_GAP * _far(count) and seen.claimed.fit_spread <= STEADY
+        return 0 if plain else max(0, 2 * FEWEST - count)
     if count < FEWEST:
         return FEWEST - count
     if count < quota.needed and not _all_fit(seen):
