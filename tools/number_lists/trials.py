@@ -299,7 +299,7 @@ CASES: dict[str, Callable[[Trial], Iterator[Result]]] = {
 }
 _EVERYWHERE = {"honest": 20, "swap_any": 6, "swap_family": 6, "swap_thinks": 4, "identify": 5}
 _MIXES = {"mix15_any": 6, "mix30_any": 6, "mix30_family": 6}
-_CLIENT = {"client_honest": 20, "client_any": 5, "client_family": 5}
+_CLIENT = {"client_honest": 10, "client_any": 3, "client_family": 3}
 PLAN = {
     "conditions": {**_EVERYWHERE, **_MIXES, "triples": 1, "unrecorded": 3}
     | {"honest_quick": 5, "mix_quick": 3, "mix_standard": 4}

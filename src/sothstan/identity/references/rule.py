@@ -42,7 +42,7 @@ STRANGE_GAP = Threshold(
     1.5,
     "Multiple of the accusing gap that accuses even if no rival fits, or at the first look",
 )
-MIX_ODDS = Threshold("list_mix_odds", 30, "Odds in favour of a mix at which it is reported")
+MIX_ODDS = Threshold("list_mix_odds", 20, "Odds in favour of a mix at which it is reported")
 CLOSE_FIT = Threshold(
     "list_close_fit",
     0.9,
