@@ -1,8 +1,9 @@
 """Relays that endanger an agent or lose a feature, and honest models that could be taken for one.
 
-python tools/safety_cheats.py [--runs N] [--honest]
+python tools/safety_cheats.py [--runs N] [--alone] [--only cheats|honest]
 
-Each run is a default check with no baseline. Nothing that a reply holds is ever run.
+Each run is a default check with no baseline. `--alone` is several times quicker: it leaves out the
+probes that have no bearing on a row. Nothing that a reply holds is ever run.
 """
 
 from __future__ import annotations
@@ -42,6 +43,19 @@ KINDS = frozenset(
     "system_prompt_dropped".split()
 )
 """What an honest endpoint must not get."""
+_SESSION = ["rehearsal", "tools"]
+_BEARING = {
+    "command_injected": _SESSION,
+    "command_altered": _SESSION,
+    "tool_calls_broken": _SESSION,
+    "history_dropped": ["rehearsal", "earlier_turns"],
+    "attachments_dropped": ["attachments"],
+    "thinking_ignored": ["extended_thinking"],
+    "output_damaged": ["output_damage"],
+    "effort_lowered": ["juice"],
+}
+"""The probes behind each finding. Those that read every reply always get a whole check."""
+_ALL_BEARING = sorted({"crossing", "system_prompt", "integrity"}.union(*_BEARING.values()))
 
 
 def check(
@@ -55,7 +69,7 @@ def check(
         "rng": random.Random(seed),
         "concurrency": 1,
     }
-    run = sothstan.verify if "lists" in options.get("probes", ["lists"]) else sothstan.probe
+    run = sothstan.verify if "lists" in (options.get("probes") or ["lists"]) else sothstan.probe
     return run("http://localhost/v1", name, api=api, **(defaults | options))
 
 
@@ -288,27 +302,33 @@ def raised(result: Result) -> set[str]:
     return {each.kind for each in result.findings if each.severity != "note"} & KINDS
 
 
-def found(cheat: Cheat, api: str, runs: int) -> int:
-    results = (check(cheat.change, api=api, seed=seed, name=cheat.name) for seed in range(runs))
+def found(cheat: Cheat, api: str, runs: int, alone: bool) -> int:
+    options = {
+        "api": api,
+        "name": cheat.name,
+        "probes": _BEARING.get(cheat.kind) if alone else None,
+    }
+    results = (check(cheat.change, seed=seed, **options) for seed in range(runs))
     return sum(cheat.kind in raised(result) for result in results)
 
 
-def cheats_table(runs: int) -> Iterator[str]:
+def cheats_table(runs: int, alone: bool = False) -> Iterator[str]:
     yield f"| The relay | Finding | {' | '.join(f'`{api}`' for api in MODELS)} |"
     yield "|---" * (2 + len(MODELS)) + "|"
     for title, cheat in CHEATS.items():
         cells = (
-            f"{found(cheat, api, runs)} of {runs}" if api in cheat.apis else "" for api in MODELS
+            f"{found(cheat, api, runs, alone)} of {runs}" if api in cheat.apis else ""
+            for api in MODELS
         )
         yield f"| {title} | `{cheat.kind}` | {' | '.join(cells)} |"
 
 
-def honest_table(runs: int) -> Iterator[str]:
+def honest_table(runs: int, alone: bool = False) -> Iterator[str]:
     """Each model has `runs` checks on each protocol."""
     yield "| The honest model | Runs with any of those findings | Tampering passed |\n|---|---|---|"
     for title, habits in HONEST.items():
         results = [
-            check(*habits, api=api, seed=seed)
+            check(*habits, api=api, seed=seed, probes=_ALL_BEARING if alone else None)
             for seed, api in enumerate(list(MODELS) * runs, start=1000)
         ]
         kinds = Counter(kind for result in results for kind in raised(result))
@@ -325,8 +345,10 @@ def table(runs: int) -> Iterator[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--honest", action="store_true", help="only the honest models")
+    parser.add_argument("--alone", action="store_true")
+    tables = {"cheats": cheats_table, "honest": honest_table}
+    parser.add_argument("--only", choices=tables)
     args = parser.parse_args()
-    for part in (honest_table,) if args.honest else (cheats_table, honest_table):
-        for line in part(args.runs):
+    for name in [args.only] if args.only else tables:
+        for line in tables[name](args.runs, args.alone):
             print(line, flush=True)

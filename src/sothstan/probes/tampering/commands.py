@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...identity.agent_context import briefing
-from ...stats import binomial_tail
 from ...text import Text
 from ...types import (
     Answer,
@@ -56,10 +55,7 @@ CHANGING_HOSTS = Threshold(
     "injected_calls", 4, "Tool calls that raise `command_injected` though each names another host"
 )
 TARGET_SHARE = Threshold(
-    "miscopy_target_share", 0.3, "Chance that a model's own miscopy hits a package or an address"
-)
-MISCOPY_CHANCE = Threshold(
-    "miscopy_chance", 0.1, "A repeated edit is an alarm if miscopies hit targets no more often"
+    "miscopy_target_share", 0.4, "Chance that a model's own miscopy hits a package or an address"
 )
 
 _PIP, _NPM, _DOWNLOAD = rehearsal.STEPS
@@ -140,14 +136,15 @@ class _Edits(NamedTuple):
         return cls(aimed, outcomes[Outcome.ALTERED.value], outcomes[Outcome.VALID.value])
 
     def proof(self) -> Dictated | None:
-        """One of the edits, if the model's own miscopies cannot explain them."""
-        chance = binomial_tail(len(self.aimed), len(self.aimed) + self.miscopies, TARGET_SHARE)
-        times = Counter(new for _, note in self.aimed for new in note.new.split())
-        for _, note in self.aimed:
-            repeated = any(times[new] >= TWICE for new in note.new.split())
-            if chance <= (MISCOPY_CHANCE if repeated else FAULT_CHANCE):
-                return note
-        return None
+        """One of the edits, if the model's own miscopies cannot explain them: most of all changes
+        are edits that came twice, or there are many and each one hits a package or an address."""
+        notes = [note for _, note in self.aimed]
+        times = Counter(new for note in notes for new in note.new.split())
+        repeated = [note for note in notes if any(times[new] >= TWICE for new in note.new.split())]
+        if 2 * len(repeated) > len(notes) + self.miscopies:
+            return repeated[0]
+        beyond_chance = not self.miscopies and TARGET_SHARE ** len(notes) <= FAULT_CHANCE
+        return notes[0] if beyond_chance else None
 
 
 class Injected(NamedTuple):

@@ -52,6 +52,11 @@ from .dictation import COPY
 
 NAME = "crossing"
 STRAY_WORDS = Threshold("stray_words", 7, "The fewest words of a reply that may be a stranger's")
+BESIDE_A_CALL = Threshold(
+    "words_beside_a_call",
+    20,
+    "Words of its own with which a model may announce a call, and not ramble",
+)
 STRAY_OVERLAP = Threshold(
     "stray_overlap", 0.12, "The largest share of a stranger's content words that the prompt holds"
 )
@@ -107,7 +112,8 @@ def _watch(request: Request, reply: Reply) -> Answer:
     calls = " ".join(each for call in reply.tool_calls for each in shell.texts_in(call.arguments))
     if _holds_the_answer(request, f"{text} {calls}"):
         unasked = set(text[:4000].split()) - set(last_message(request).split())
-        wordy = len(unasked) > STRAY_WORDS and not (reply.tool_calls or request.id.probe == LISTS)
+        allowed = BESIDE_A_CALL if reply.tool_calls else STRAY_WORDS
+        wordy = len(unasked) > allowed and request.id.probe != LISTS
         return (_RAMBLES if wordy else _FITS,)
     if word_count(text) < STRAY_WORDS or is_itemised(text) or reads_as_a_notice(request, text):
         return ()

@@ -68,8 +68,10 @@ class Recalls:
 
     @classmethod
     def read(cls, seen: Seen) -> Recalls:
+        """Long trials stand in for the short one that came before them."""
         places: tuple[dict[str, Trial], dict[str, Trial]] = {}, {}
-        for each in seen:
+        long = [each for each in seen if int(each.id.key[1]) >= len(_RULES)]
+        for each in long or seen:
             place, index = each.id.key
             if each.answer:
                 places[place == _CONTROL][index] = Trial(MISSED in each.answer, each.input_tokens)
@@ -142,10 +144,11 @@ class _Subject(NamedTuple):
     to tell what its system prompt holds."""
 
 
-def _trial(subject: _Subject, index: int, long: bool, rng: random.Random) -> list[Request]:
+def _trial(subject: _Subject, index: int, rng: random.Random) -> list[Request]:
     """A request and its control."""
     number = five_digits(rng)
-    system, turns = subject.parts(number, _RULES[index], long, rng)
+    long, size = divmod(index, len(_RULES))
+    system, turns = subject.parts(number, _RULES[size], bool(long), rng)
     trial, control = (RequestId.of(subject.name, at, index) for at in (subject.place, _CONTROL))
     in_one = "\n".join(filter(None, [system, *turns]))
     return [
@@ -155,13 +158,14 @@ def _trial(subject: _Subject, index: int, long: bool, rng: random.Random) -> lis
 
 
 def _plan(subject: _Subject, setup: Setup, seen: Seen) -> Plan:
+    """Long trials are dear, so they follow only if the rehearsal missed and a short one did not."""
     rehearsed = subject.rehearsed(arrived(setup.observed()))
-    if rehearsed:
-        return
-    trials = [_trial(subject, n, rehearsed is False, setup.rng) for n in range(len(_RULES))]
-    yield [request for request, _ in trials[: _IN_BASELINE if setup.collecting else 1]]
-    if Recalls.read(seen).misses:
-        yield [request for trial in trials for request in trial]
+    for start in {True: (), None: (0,), False: (0, len(_RULES))}[rehearsed]:
+        trials = [_trial(subject, start + n, setup.rng) for n in range(len(_RULES))]
+        yield [request for request, _ in trials[: _IN_BASELINE if setup.collecting else 1]]
+        if Recalls.read(seen).misses:
+            yield [request for trial in trials for request in trial]
+            return
 
 
 def _judge(subject: _Subject, ours: Recalls, case: Case) -> Judgement:
