@@ -47,8 +47,8 @@ class Arguments(Saving):
     )
     exit_code: bool = option(
         True,
-        "exit 1 while a change or a new alarm stands",
-        "只要变化或新警报尚未消除，就以退出码 1 结束",
+        "exit 1 while a change, a new alarm or a run of rejections stands",
+        "只要变化、新警报或连续的不符尚未消除，就以退出码 1 结束",
     )
     """The library always gives the code, and the command line only with the flag."""
 
