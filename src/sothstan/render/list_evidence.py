@@ -56,8 +56,8 @@ def age(report: Report) -> Text | None:
     own = report.identity and report.identity.reference
     if not (own and is_old(own.last_recorded, date.fromisoformat(report.evidence.run.date[:10]))):
         return None
-    day = own.last_recorded
-    return Text(f"Our samples of it are old ({day}).", f"用来对照的样本较旧（{day}）。")
+    model, day = own.model, own.last_recorded
+    return Text(f"Our samples of {model} are old ({day}).", f"用来对照的样本较旧（{day}）。")
 
 
 def not_tried(report: Report) -> list[Text]:
@@ -76,13 +76,13 @@ def filtered(report: Report) -> Text | None:
     """That a filter kept the lists back, if one did."""
     if Flaw.FILTERED not in flaws_in(report):
         return None
-    en, zh = "The vendor's or the relay's", "厂商或中转"
+    en, zh = "the vendor's or the relay's", "厂商或中转"
     if read_name(report.evidence.run.model).family == "claude":
-        en, zh = "Anthropic's", "Anthropic "
+        en, zh = "most likely Anthropic's", "多半是 Anthropic "
     return Text(
-        f"{en} safety filter refused our requests for numbers, so we stopped asking. That is no "
-        "sign of cheating.",
-        f"{zh}的安全过滤器拒绝了写数字的请求，我们就不再问了。这不说明中转作假。",
+        f"A safety filter, {en}, refused our requests for numbers, so we stopped asking. That is "
+        "no sign of cheating.",
+        f"安全过滤器（{zh}的）拒绝了写数字的请求，我们就不再问了。这不说明中转作假。",
     )
 
 

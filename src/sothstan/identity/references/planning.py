@@ -31,6 +31,7 @@ _LIGHT_THINKING = 600
 _LONG_PROMPT = 2000
 """Input tokens that cost more than a short list, at a fifth of the price of output."""
 _OVERRUN = 1.2
+"""A reply that is longer than its cap by this factor shows that caps are ignored."""
 _CYCLE = 24
 _CONTEXTS = {3: Path.LONG_PROMPT, 5: Path.TOOLS, 6: Path.LONG_PROMPT, 7: Path.LONG_PROMPT}
 """By place in the cycle: a relay may keep the real model for whatever does not look like real

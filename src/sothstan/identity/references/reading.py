@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...types import Answer, Observation, Threshold
+from ...wire.faults import Fault
 from ..standing import Path
 from .asking import HEAVY_MARK, PROBE_NAME, paths_in
 from .parsing import Numbers
@@ -19,8 +20,6 @@ MOST_CUT = Threshold(
 )
 _TRIES_A_PATH = 2
 _FLAW_NAMED = {flaw.value: flaw for flaw in Flaw}
-_NOT_THE_REPLYS = ("rate", "connection", "deadline", "proxy", "short", "budget", "quota")
-"""Faults that cannot depend on which model answered."""
 
 
 def own(observations: Sequence[Observation]) -> list[Observation]:
@@ -46,10 +45,10 @@ def reply_of(observation: Observation) -> NumberList | Flaw | None:
         return Flaw.FILTERED
     if fault == "thinking" or (observation.finish == "length" and not words):
         return Flaw.CUT
+    if fault and (fault in ("budget", "quota") or not Fault(fault).may_follow_answer):
+        return None
     if not words:
-        return (
-            None if fault in _NOT_THE_REPLYS else Flaw.REFUSAL if fault == "notice" else Flaw.FAILED
-        )
+        return Flaw.REFUSAL if fault == "notice" else Flaw.FAILED
     if words[0] in _FLAW_NAMED:
         return _FLAW_NAMED[words[0]]
     thinking = Thinking.LIGHT if observation.output_tokens else Thinking.UNSEEN

@@ -39,6 +39,7 @@ MOST_SET_ASIDE = Threshold(
 MOST_LOST = Threshold(
     "list_most_lost", 0.4, "Share of attempts that gave no list above which nothing passes"
 )
+_SWAPS = (Reason.RIVAL, Reason.RIVAL_VIA_CLIENT)
 _HEAVY_EFFORTS = ("high", "xhigh", "max")
 _FITS_KEPT = 8
 """A report has the fits of so many nearest models, beside the claim's and the rival's."""
@@ -195,7 +196,12 @@ class ReferenceTest(IdentityTest):
             weighed = self._weigh(state.seen, quota)
             if not (requests := self._next(planner, state.seen, quota, weighed)):
                 return
-            if state.brief or weighed.evidence.usable < FEWEST:
+            # The other probes wait while a plain swap may yet spare them.
+            if (
+                state.brief
+                or weighed.evidence.usable < FEWEST
+                or weighed.evidence.outcome in _SWAPS
+            ):
                 yield Round(requests, Beside.NOTHING if state.brief else Beside.COUNTS)
                 continue
             early, closing = requests[:-_CLOSING], requests[-_CLOSING:]
@@ -205,7 +211,7 @@ class ReferenceTest(IdentityTest):
                 yield Round(closing)
 
     def plain_swap(self, observations: Observations) -> bool:
-        return self.evidence(observations).outcome in (Reason.RIVAL, Reason.RIVAL_VIA_CLIENT)
+        return self.evidence(observations).outcome in _SWAPS
 
     def provisional(self, observations: Observations, run: Run) -> Provisional:
         evidence, unchecked = self.evidence(observations), None
