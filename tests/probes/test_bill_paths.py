@@ -72,6 +72,13 @@ def test_honest_differences_between_paths_raise_nothing(change):
         assert not kinds(check(change, seed=seed, **COUNTS), "alarm")
 
 
+def test_an_estimate_of_streams_that_is_evenly_high_on_long_prompts_is_no_markup():
+    def estimate(text):
+        return round(1.25 * AQUA.count(text)) if len(text) > 1000 else len(text) // 2
+
+    assert not kinds(probe(streamed(changes.recount(estimate)), **COUNTS), "alarm")
+
+
 def test_a_hidden_prompt_on_streams_is_no_markup():
     result = check(streamed(changes.pad(600)), **COUNTS)
     assert kinds(result, "alarm") == {"extra_input_tokens"}

@@ -58,6 +58,8 @@ PATH_NAMES = {
 }
 TOOLS = (Tool("read_file", "Read a text file of the workspace.", (Parameter("path"),)),)
 _TOOL_TEXT = TWINS[1][0]
+_RARE_TEXT = TWINS[0][1]
+"""Every tokenizer takes far more for it than a gateway's estimate by characters does."""
 _CAP = 48
 _SHORT_RUNGS, _LONG_RUNGS = (40, 130, 260), (1300, 1800, 2400)
 _AGENT_STEPS = (0, 600, 1200)
@@ -94,6 +96,13 @@ def short_with_tools(probe: str) -> Request:
     """Shows what the vendor adds for tools."""
     name = RequestId.of(probe, key_for(_TOOL_TEXT), "tools")
     return Request(name, (prompt_for(_TOOL_TEXT),), SMALL_CAP, tools=TOOLS, may_fail=True)
+
+
+def _rare_text(probe: str, path: str) -> Request:
+    name = RequestId.of(probe, key_for(_RARE_TEXT), path)
+    return Request(
+        name, (prompt_for(_RARE_TEXT),), SMALL_CAP, stream=path == "stream", may_fail=True
+    )
 
 
 def bills_in(seen: Iterable[Observation]) -> Bills:
@@ -274,6 +283,12 @@ class Inputs:
         own = counting.faithful or counting.is_pool or not recounted
         return own and counting.slope > 1 - MARKUP
 
+    def _is_estimated(self, path: str) -> bool:
+        """A gateway estimates the usage of a stream that has none. A markup lowers no count."""
+        key = key_for(_RARE_TEXT)
+        own, usual = self._bills.get(key, {}).get(path), self.ours.counts.get(key)
+        return bool(own and usual and (own.input_tokens or 0) < usual - JITTER)
+
     @cached_property
     def _usual(self) -> float:
         """The texts' factor, or the plain words' if no tokenizer of this model could explain it."""
@@ -291,7 +306,7 @@ class Inputs:
             least = (MARKUP if counting.tokenizer else ESTIMATED) if one_counter else ANY_TOKENIZER
         else:
             pairs = self._on_path(path) if self._is_higher(path) else []
-            least = MARKUP if self._anchored else ANY_TOKENIZER
+            least = MARKUP if self._anchored and not self._is_estimated(path) else ANY_TOKENIZER
         factor = _factor(pairs, least)
         if len(pairs) < _RUNGS or line_through(pairs).slope >= factor * (1 + MARKUP):
             return factor, 0
@@ -351,7 +366,8 @@ class Inputs:
         higher = [path for path in PATHS[1:] if self._is_higher(path)]
         passages = [passage_requests(probe, index, rng) for index in (1, 2) if higher]
         fresh = ["first", *(path for path in higher if path != "repeated")]
-        yield long + [requests[path] for requests in passages for path in fresh]
+        rare = [_rare_text(probe, path) for path in ("json", "stream") if path in higher]
+        yield long + rare + [requests[path] for requests in passages for path in fresh]
         yield [requests["repeated"] for requests in passages if "repeated" in higher]
         if size := replace(self, confirming=list(seen))._agents_size(others):
             # A gateway may count streams itself, and then they cannot be set beside other rungs.
