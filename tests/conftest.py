@@ -12,6 +12,7 @@ from sothstan import save_baseline
 from sothstan.cli import main
 from sothstan.http import clock
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and slow other workers
 PATH_WITHOUT_CLIENTS = os.pathsep.join(
     folder
     for folder in os.get_exec_path()
