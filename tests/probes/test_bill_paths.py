@@ -178,6 +178,24 @@ def test_cached_tokens_that_are_reported_twice_are_no_markup(api):
     assert result.lines.bill.status == "passed"
 
 
+def test_cached_tokens_twice_are_no_markup_beside_a_hidden_prompt_that_varies():
+    rungs = []
+
+    def edit(call, reply):
+        hidden = 1500 * bool(call.session)  # the rehearsal looks high, and a ladder follows
+        if call.session and "first light" in call.system:
+            rungs.append(len(call.system))
+            hidden = 300 * (len(call.system) == rungs[0])
+        return replace(reply, input_tokens=reply.input_tokens + reply.cache_reads + hidden)
+
+    results = (
+        probe(changes.after(edit), probes=["token_count", "rehearsal"], seed=n) for n in range(3)
+    )
+    for result in results:
+        assert rungs and "usage_inflated" not in kinds(result)
+        rungs.clear()
+
+
 def test_the_long_passage_is_the_one_that_the_bank_and_old_baselines_hold():
     assert signals_of(AQUA_BASELINE).of(TokenCounts).passage
 

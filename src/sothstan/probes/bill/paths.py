@@ -255,14 +255,15 @@ class Inputs:
 
     def _ladder(self, name: str) -> Pairs:
         """Less the count of the frame, which is about a short text's."""
-        frame = self._with_tools if name in ("agent", "cached") else self._floor
-        rungs = [each for each in self.confirming if each.id.key[0] == name and each.input_tokens]
-        pairs = [(int(e.id.key[1]), e, (e.input_tokens or 0) - (frame or 0)) for e in rungs]
-        if name in ("agent", "cached") and len(pairs) >= _RUNGS:
-            once = [(n, b - (e.cache_reads or 0) - (e.cache_writes or 0)) for n, e, b in pairs]
-            if abs(line_through(once).slope / (self.word_rate or 1) - 1) < MARKUP:
-                return once  # cached tokens are reported twice, or there are none
-        return [(words, billed) for words, _, billed in pairs if words]
+        marked = name in ("agent", "cached")
+        frame, pairs = (self._with_tools if marked else self._floor) or 0, []
+        for each in self.confirming:
+            if each.id.key[0] == name and each.input_tokens:
+                words, fresh = int(each.id.key[1]), (each.usage.fresh_input or 0) - frame
+                # If the fresh part holds all the text, the cached tokens are reported twice.
+                twice = marked and fresh >= (1 - ESTIMATED) * words
+                pairs.append((words, fresh if twice else each.input_tokens - frame))
+        return pairs
 
     @cached_property
     def word_rate(self) -> float | None:
