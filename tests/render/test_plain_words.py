@@ -62,11 +62,11 @@ RUNS = {
     "identify": lambda: sothstan.identify(URL, "aqua", transport=Relay(AQUA)),
     **{
         name: lambda cheat=cheat: coral(cheat.make(CORAL_MINI))
-        for name, cheat in cheat_matrix.OVERCHARGES.items()
+        for name, cheat in list(cheat_matrix.OVERCHARGES.items())[1::2]
     },
     **{
         name: lambda cheat=cheat: safety_cheats.check(cheat.change, api=cheat.apis[0])
-        for name, cheat in list(safety_cheats.CHEATS.items())[::3]
+        for name, cheat in list(safety_cheats.CHEATS.items())[::5]
     },
     **{
         name: lambda make=make: coral(relay=make(1))

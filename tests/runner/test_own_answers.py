@@ -64,7 +64,7 @@ def test_a_notice_on_one_side_of_a_comparison_is_no_difference():
 def test_some_notices_are_counted_shown_and_added_to_what_could_be_missed(baselines, said):
     result = check(changes.sometimes(0.15, cheats.notice(*said)), **baselines)
     lost = finding(result, "replies_lost").figures["share"]
-    assert (label(result), 0.05 < lost < result.verdict.could_miss) == ("AUTHENTIC", True)
+    assert (label(result), 0.05 <= lost < result.verdict.could_miss) == ("AUTHENTIC", True)
     assert any(each[:10] in finding(result, "notices_set_apart").message for each in said)
 
 

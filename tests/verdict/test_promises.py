@@ -13,6 +13,7 @@ from sothstan import decide
 from sothstan.errors import UsageError
 from sothstan.identity.baselines.blocks import Block, stages
 from sothstan.identity.baselines.two_sample import judge_pair
+from sothstan.identity.baselines.words import hashed
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import read
 from sothstan.render import render
@@ -254,3 +255,13 @@ def test_a_steady_stranger_with_a_rivals_commonest_answers_is_only_closest_to_it
         False,
     )
     assert check(served=BREEZE, seed=seed).verdict.runner_up_fits
+
+
+@pytest.mark.parametrize("hashed_side", ["baseline", "endpoint"])
+def test_a_word_that_only_one_side_hashed_is_still_the_same_word(hashed_side):
+    def hidden(rng):
+        return tuple(map(hashed, A(rng)))
+
+    recorded, served = (hidden, A) if hashed_side == "baseline" else (A, hidden)
+    claimed = baseline_of("a", recorded, random.Random(9))
+    assert not verdict_on(asked(claimed, served, random.Random(10)), claimed).claim_mismatch

@@ -18,7 +18,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..identity.baselines.words import is_list, starts_an_item
-from ..types import Key, Request, Threshold, text_id
+from ..types import Key, Request, Threshold
 from .relevance import whole_prompt
 
 _NOTICE = re.compile(
@@ -59,8 +59,6 @@ CLEARLY_FAMILIAR = Threshold(
 )
 UNQUOTED = "..."
 """Stands for text before an answer, which may be thinking that repeats a private prompt."""
-HASHED = "#"
-"""Opens the hash that stands for a text which only one reply held."""
 UNASKED = "?"
 """Opens a word of `Observation.noted` that is to be hashed until another reply holds it too."""
 UNBILLED = Threshold(
@@ -85,10 +83,6 @@ _BRAND = re.compile(
       (?!claude|anthropic|openai|chatgpt|google|gemini|python|bash|npm|pypi)(?-i:[A-Z][a-z]{2,})\w*""",
     re.IGNORECASE | re.VERBOSE,
 )
-
-
-def hashed(text: str) -> str:
-    return HASHED + text_id(text)[:6]
 
 
 def has_a_brand(line: str, prompt: str = "") -> bool:

@@ -31,6 +31,8 @@ _NOTICES_IN_A_ROW = 8
 _ENDS_ANY_RUN = frozenset({"quota", "auth", "connection", "redirect"})
 _WORTH_GOING_ON = 3
 _ABOUT_ONE_REQUEST = frozenset({"filtered", "short"})
+_WATCHERS = sorted((probe for probe in PROBES if probe.watch), key=lambda probe: probe.name)
+"""By name, which is the order that their notes have when they are read from a file."""
 _NO_TEXT = hashlib.sha256().hexdigest()
 
 
@@ -134,7 +136,7 @@ class Session:
     def _listen_to(self, client: ApiClient) -> None:
         def hear(request: Request, reply: Reply) -> Noted:
             self.sifter.hear(request, reply, client.redact.answer)
-            kept = ((p.name, p.watch(request, reply)) for p in PROBES if p.watch)
+            kept = ((p.name, p.watch(request, reply)) for p in _WATCHERS if p.watch)
             return tuple(
                 (name, tuple(client.redact.message(word) for word in words))
                 for name, words in kept

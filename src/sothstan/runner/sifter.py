@@ -12,8 +12,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..identity.baselines.words import CHOICES_KEPT, choices, folded
-from ..probes.gateway_text import CLEARLY_FAMILIAR, UNASKED, UNQUOTED, GatewayText, hashed
+from ..identity.baselines.words import CHOICES_KEPT, choices, folded, hashed
+from ..probes.gateway_text import CLEARLY_FAMILIAR, UNASKED, UNQUOTED, GatewayText
 from ..probes.relevance import is_itemised, overlap
 from ..text import printable
 from ..types import Answer, Baseline, Noted, Observation, Reply, Request, RequestId
@@ -97,8 +97,8 @@ class Sifter:
         return tuple((name, tuple(map(kept, words))) for name, words in observation.noted)
 
     def _agreed_words(self, request: Request, reply: Reply, answer: Answer) -> Answer:
-        """The identity tests only ask whether words are equal, so hashing one that no baseline
-        holds changes nothing. With no baselines this run may become one, and then the words that
+        """The identity tests only ask whether words are equal, and a baseline matches a word
+        with its hash. With no baselines this run may become one, and then the words that
         two replies share stay as they are."""
         for word in () if self._baselines else answer:
             self._hold(word, request.id)

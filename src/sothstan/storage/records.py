@@ -66,7 +66,9 @@ def observation_from_json(record: Json, name: object, kind: str) -> Observation:
         raise invalid(name, kind, f"observations: no probe sends a request {record['id']!r}")
     if "answer" in record:
         values["answer"] = answer_from_json(record["answer"])
-    values["noted"] = tuple((name, tuple(words)) for name, words in record.get("noted", {}).items())
+    values["noted"] = tuple(
+        sorted((n, tuple(words)) for n, words in record.get("noted", {}).items())
+    )
     for field in _REPEATED:
         if values.get(field):
             values[field] = sys.intern(values[field])

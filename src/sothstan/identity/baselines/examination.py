@@ -157,6 +157,7 @@ class _Variant:
         self.rare = 0
 
     def add(self, block: Block) -> None:
+        block = block._replace(replies=self.scored.respelt(block.replies))
         self.test.add(block)
         line = self.scored.rare_below(block.question)
         scores = self.scored.profile.scores(block.question, block.replies)

@@ -14,6 +14,11 @@ from weakref import WeakKeyDictionary
 from ...types import Answer, Baseline
 from . import thresholds
 from .profile import Profile, columns, tally
+from .words import HASHED, hashed
+
+
+def _hash_of(word: str) -> str:
+    return word if word.startswith(HASHED) else hashed(word)
 
 
 class ScoredBaseline:
@@ -29,6 +34,18 @@ class ScoredBaseline:
     def design(self) -> Profile:
         """Of the design replies alone."""
         return Profile({key: question.design for key, question in self.questions.items()})
+
+    @cached_property
+    def _spellings(self) -> Mapping[str, str]:
+        """Each recorded word, by its hash."""
+        recorded = {word for q in self.questions.values() for reply in q.replies for word in reply}
+        return {_hash_of(word): word for word in recorded}
+
+    def respelt(self, replies: Iterable[Answer]) -> tuple[Answer, ...]:
+        """With each word hashed or not as it is here. Either side may have hashed a word that the
+        other kept, and new replies would then look stranger than the baseline's own."""
+        known = self._spellings
+        return tuple(tuple(known.get(_hash_of(word), word) for word in reply) for reply in replies)
 
     def own_scores(self, question: str) -> Sequence[float]:
         """The baseline's replies, design first, each scored as if it were new."""

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ...types import Answer, Reply
+from ...types import Answer, Reply, text_id
 
 _LIST_MARK = re.compile(r"^[ \t>#*_-]*\(?[0-9]{1,2}(?:\.(?![0-9])|[)、])[ \t]*(?=\S)", re.MULTILINE)
 # A run of Chinese has no spaces, so a sentence counts by its first four characters.
@@ -14,9 +14,10 @@ _WORD = re.compile(r"([\u3400-\u9fff]{1,4})[\u3400-\u9fff]*|([^\W_\u3400-\u9fff]
 _BETWEEN_ITEMS = re.compile(r"[\n,;、。|]| [2-9]\. ")
 _READ = 2000
 _LIST_ITEMS = 6
+HASHED = "#"
 QUESTION_CAP = 60
 CHOICES_KEPT = 8
-"""Few enough to fit in the questions' cap, unless a model is wordy (see `answers.caps`)."""
+"""Few enough to fit in the questions' cap, unless a model is wordy (see `caps.py`)."""
 
 
 def folded(text: str) -> str:
@@ -50,3 +51,8 @@ def starts_an_item(text: str) -> bool:
 def is_list(text: str) -> bool:
     """Whether it has as many items as an answer to a question, and a sentence seldom has."""
     return sum(bool(item.strip()) for item in _BETWEEN_ITEMS.split(folded(text))) >= _LIST_ITEMS
+
+
+def hashed(text: str) -> str:
+    """What is kept in place of text that may be another customer's."""
+    return HASHED + text_id(text)[:6]

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...identity.agent_context import briefing
+from ...identity.baselines.words import HASHED
 from ...text import Text
 from ...types import (
     Answer,
@@ -27,7 +28,7 @@ from ...types import (
     text_id,
 )
 from .. import rehearsal
-from ..gateway_text import HASHED, UNASKED
+from ..gateway_text import UNASKED
 from ..probe import (
     FAULT_CHANCE,
     TOO_FEW_REPLIES,

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...catalog.names import find_name
+from ...identity.baselines.words import HASHED
 from ...text import Text
 from ...types import Area, Figures, Finding, Observation, Threshold
-from ..gateway_text import HASHED, SUPPORT, TERSE_BYTES, UNQUOTED, has_a_brand, is_unbilled
+from ..gateway_text import SUPPORT, TERSE_BYTES, UNQUOTED, has_a_brand, is_unbilled
 from ..probe import TOO_FEW_REPLIES, Alarm, Case, Judgement, Probe, Records, Schedule
 from .commands import request_ids
 
