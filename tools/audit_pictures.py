@@ -123,7 +123,7 @@ def main() -> None:
         result.save(folder / "audit.json")
         for lang in ("en", "zh"):
             result.save(page := folder / f"audit-{lang}.html", lang)
-            photograph(page, IMAGES / f"audit-{lang}.png", 900, 1000)
+            photograph(page, IMAGES / f"audit-{lang}.png", 900, 1040)
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def main() -> None:
     )
     view = ReportView(result.sealed)
     with tempfile.TemporaryDirectory() as folder:
-        for lang, height in (("en", 1068), ("zh", 985)):
-            print(terminal.write(view.page(), lang, terminal.Screen(80)))
+        for lang, height in (("en", 844), ("zh", 770)):
+            print(terminal.write(view.page(), lang, terminal.Screen(80, verbose=False)))
             view.save(page := Path(folder, f"{lang}.html"), lang)
             photograph(page, IMAGES / f"report-{lang}.png", 900, height)
 

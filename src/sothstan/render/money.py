@@ -16,6 +16,8 @@ _CAUSES: dict[Cause, Text] = {
     "rate": Text("the relay deducts more than its price", "实际扣费高于标价"),
 }
 _NOTHING = Text("", "")
+_SLIGHT = 0.01
+"""Of a run's cost. The money for requests that are meant to be refused is not told below this."""
 
 
 def _rates(price: Price) -> str:
@@ -70,8 +72,8 @@ def _beside(cost: SessionCost) -> Text:
 
 def of_session(report: Report) -> Text | None:
     cost = report.verdict and report.verdict.session_cost
-    if not cost:
-        return None
+    if not cost or (cost.basis == "list" and not (cost.cache_measured or cost.causes)):
+        return None  # the figure would hold nothing that was seen on this relay
     show = Price(currency=cost.currency).show
     money, beside = _span(show(cost.low), show(cost.high)), _beside(cost)
     at = {
@@ -115,7 +117,8 @@ def spent(budget: BudgetRecord, by_design: bool = False) -> Text:
     if count := failed[0]:
         more = Text(" more", "另有") if parts else Text(f" request{'s' * (count != 1)}", "共")
         most = Text("", "")
-        if price and (cost := price.show(budget.cost(*failed))) != price.show(0):
+        slight = by_design and budget.cost(*failed) < _SLIGHT * budget.cost(*answered)
+        if price and not slight and (cost := price.show(budget.cost(*failed))) != price.show(0):
             most = Text(f" (at most {cost} if billed)", f"（即使计费也不超过 {cost}）")
         fate = Text("failed or refused", "失败或被拒绝")
         if by_design:

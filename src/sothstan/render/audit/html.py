@@ -30,6 +30,7 @@ font-size:.9rem;margin:.6rem 0}
 .bar b{background:var(--c);color:#fff;text-align:center;font-size:.8rem;line-height:1.7;
 white-space:nowrap}
 .bar .warn,i.warn{background:#e8a317;color:var(--ink)}
+svg circle.warn{fill:#e8a317}
 .bar .error,i.error{background:#d5d9df;color:var(--ink)}
 .grid{table-layout:fixed}.grid th,.grid td{padding:2px;border:0;height:1px}
 .grid thead th{position:sticky;top:0;background:#fff;padding:.4rem .5rem;vertical-align:bottom}
