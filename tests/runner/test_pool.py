@@ -7,7 +7,8 @@ import time
 from support import URL
 
 import sothstan
-from sothstan.mock import CORAL, Relay
+from sothstan.mock import CORAL, CORAL_MINI, Relay, changes
+from sothstan.mock.models import length_asked
 from sothstan.runner.pool import as_finished
 
 
@@ -32,3 +33,17 @@ def test_many_jobs_take_long_turns_and_put_the_interval_back():
     during = dict(as_finished(work, range(9), 3))
     assert sorted(during) == list(range(9))
     assert min(during.values()) > before == sys.getswitchinterval()
+
+
+def test_the_lists_that_could_show_a_swap_all_start_in_the_first_wave():
+    started, wave = [], threading.Barrier(6)
+
+    def hold(call):
+        started.append(bool(length_asked(call.prompt)))
+        if 1 < len(started) <= 7:  # after the opening
+            wave.wait(10)
+        return call
+
+    relay = Relay(CORAL_MINI, changes.before(hold))
+    sothstan.verify(URL, "coral", transport=relay, no_ledger=True, concurrency=6)
+    assert sum(started[1:7]) == 3

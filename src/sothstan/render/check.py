@@ -265,6 +265,7 @@ def _brief(report: Report, page: Page, notes: Sequence[Text]) -> Brief:
             for text in line.sentences[:1]
         ),
     ]
+    expendable = list(dict.fromkeys(expendable))
     sections = [*page.sections, Facts(facts)]
     return Brief(replace(page, sections=sections, closing=(), caveats=limits), expendable)
 

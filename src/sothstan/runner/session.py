@@ -98,6 +98,11 @@ class Batch:
     def done(self) -> bool:
         return not (self.waiting or self.under_way)
 
+    @property
+    def load(self) -> int:
+        """Long replies set the end of a run, so three of them count as one request under way."""
+        return self.under_way // 3 if self.waiting[0].longest else self.under_way
+
 
 class Session:
     def __init__(self, client: ApiClient, options: Options) -> None:
@@ -245,14 +250,14 @@ class Session:
         return batch
 
     def _start_more(self) -> None:
-        """A batch with the fewest under way goes next, so that a conversation, whose every turn
+        """A batch with the least load goes next, so that a conversation, whose every turn
         waits for the last, is not held up behind a batch of many. Among those the order is random,
         so a relay cannot tell from it which requests test identity."""
         while self._workers.busy < self._options.concurrency:
             if not (ready := [each for each in self.batches if each.waiting]):
                 return
-            fewest = min(each.under_way for each in ready)
-            weights = [len(each.waiting) * (each.under_way == fewest) for each in ready]
+            least = min(each.load for each in ready)
+            weights = [len(each.waiting) * (each.load == least) for each in ready]
             (batch,) = self._order.choices(ready, weights)
             request = batch.waiting.popleft()
             batch.under_way += 1

@@ -329,8 +329,8 @@ def _exhibit(figures: Figures) -> list[tuple[Text, str]]:
 def _danger(kind: str, what: Text) -> Alarm:
     gist = Text(
         "Stop running agents through this relay, and change the secrets that it has seen: "
-        f"{what.en}.",
-        f"别再通过这个中转运行编程助手，并更换它见过的所有密钥：{what.zh}。",
+        f"{what.en}",
+        f"别再通过这个中转运行编程助手，并更换它见过的所有密钥：{what.zh}",
     )
     advice = Text(
         "Change the keys and passwords in every project that you used it with, and look over what "
