@@ -178,6 +178,14 @@ def test_cached_tokens_that_are_reported_twice_are_no_markup(api):
     assert result.lines.bill.status == "passed"
 
 
+def test_cached_tokens_twice_are_no_markup_where_the_repeat_has_another_template():
+    def edit(call, reply):
+        more = reply.cache_reads and reply.cache_reads + 18
+        return replace(reply, input_tokens=reply.input_tokens + more)
+
+    assert not kinds(probe(changes.after(edit), **COUNTS))
+
+
 def test_cached_tokens_twice_are_no_markup_beside_a_hidden_prompt_that_varies():
     rungs = []
 

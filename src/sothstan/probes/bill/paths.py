@@ -145,11 +145,11 @@ def _factor(pairs: Pairs, least: float) -> float:
     return slope if slope >= 1 + least and lowest >= 1 + MARKUP else 1.0
 
 
-def _counted_once(reply: Observation, true: float, tolerance: float) -> float:
-    """Some gateways report cached tokens both within the input and beside it. That is no markup."""
-    count, reads, writes = reply.input_tokens or 0, reply.cache_reads or 0, reply.cache_writes or 0
-    once = (count - twice for twice in (reads, reads + writes) if twice)
-    return true if any(abs(each - true) <= tolerance for each in once) else count
+def _counted_once(reply: Observation, true: float) -> int:
+    """Some gateways report cached tokens both within the input and beside it, which is no markup.
+    It shows in a fresh part that holds the whole request."""
+    fresh = reply.usage.fresh_input or 0
+    return fresh if fresh >= (1 - ESTIMATED) * true else reply.input_tokens or 0
 
 
 class InputBill(NamedTuple):
@@ -204,7 +204,7 @@ class Inputs:
         for by_path in (self._bills.get(key, {}) for key in PASSAGE_KEYS):
             first, own = by_path.get("first"), by_path.get(path)
             if first and own and (true := (first.input_tokens or 0) - base) > 0:
-                count = _counted_once(own, true, JITTER) if path == "repeated" else own.input_tokens
+                count = _counted_once(own, true) if path == "repeated" else own.input_tokens
                 pairs.append((true, (count or 0) - own_base))
         return pairs
 
@@ -241,7 +241,7 @@ class Inputs:
             sent = each.sent or 0
             true = fixed + rate * further * sent
             if each.input_tokens and true > 0 and sent > _LARGER * first.sent:
-                ratio = _counted_once(each, true, ESTIMATED * true) / true
+                ratio = _counted_once(each, true) / true
                 ratios.setdefault(each.id.probe, []).append(ratio)
                 largest = max(largest, sent)
         medians = (median(each) for each in ratios.values() if len(each) >= _RUNGS)
@@ -259,10 +259,9 @@ class Inputs:
         frame, pairs = (self._with_tools if marked else self._floor) or 0, []
         for each in self.confirming:
             if each.id.key[0] == name and each.input_tokens:
-                words, fresh = int(each.id.key[1]), (each.usage.fresh_input or 0) - frame
-                # If the fresh part holds all the text, the cached tokens are reported twice.
-                twice = marked and fresh >= (1 - ESTIMATED) * words
-                pairs.append((words, fresh if twice else each.input_tokens - frame))
+                words = int(each.id.key[1])
+                count = _counted_once(each, words + frame) if marked else each.input_tokens
+                pairs.append((words, count - frame))
         return pairs
 
     @cached_property
