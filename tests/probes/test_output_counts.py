@@ -77,6 +77,13 @@ def test_a_markup_on_output_needs_no_baseline_and_no_known_tokenizer(factor, thi
     assert figures == pytest.approx({"input_markup": 0, "output_markup": factor - 1}, abs=0.011)
 
 
+def test_a_markup_on_output_is_found_under_a_dearer_tokenizer_with_itemised_thinking():
+    dearer = replace(CORAL, count=lambda text: round(1.25 * CORAL.count(text)))
+    added = thinking(a_little, itemised=True), changes.mark_up(1.0, 1.3)
+    figures = finding(probe(*added, served=dearer, **COUNTS), "usage_inflated").figures
+    assert figures == pytest.approx({"input_markup": 0, "output_markup": 0.3}, abs=0.02)
+
+
 def test_hidden_thinking_does_not_hide_a_whole_multiple():
     result = probe(thinking(a_little), changes.mark_up(1.0, 2.0), **COUNTS)
     assert finding(result, "usage_inflated").figures["output_markup"] == 1

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from ...catalog.tokenizer_bank import BANK
 from ...types import Answer, Observation, Reply, Request, RequestId, Threshold
 from ..probe import Plan, Seen
-from .paths import ESTIMATED, TOOLS
+from .paths import ESTIMATED, TOOLS, Pairs
 from .texts import COPY, PLAIN_WORDS, plain_words
 from .tokenizers import ANY_TOKENIZER, MARKUP, line_through
 
@@ -116,18 +116,22 @@ class Written(NamedTuple):
         return self.visible > (1 + ESTIMATED) * tokens + _END
 
 
-def _exact_factor(copies: Sequence[Written]) -> float | None:
-    """A relay may multiply the itemised thinking too, or leave that figure as it was."""
+def _exact_factor(copies: Sequence[Written], word_rate: float) -> float | None:
+    """What a word is billed. A relay may multiply the itemised thinking too, or leave that figure
+    as it was. Then the words' own tokens matter, which `word_rate` gives only roughly."""
     counts = [(e.tokens, e.reply.thinking_tokens or 0, e.reply.output_tokens or 0) for e in copies]
-    for pairs in (
-        [(each.tokens, each.visible) for each in copies],
-        [(text, output - thinking) for text, thinking, output in counts],
-        [(text + thinking, output) for text, thinking, output in counts],
-    ):
+    rates = [word_rate * (1 + step * MARKUP / 10) for step in range(-10, 11)]
+    readings: list[tuple[float, Pairs]] = [
+        (1.0, [(each.tokens, each.visible) for each in copies]),
+        (1.0, [(words, output - thinking) for words, thinking, output in counts]),
+    ]
+    for rate in rates if word_rate >= 1 + MARKUP else [1.0]:
+        readings.append((rate, [(rate * n + thinking, output) for n, thinking, output in counts]))
+    for rate, pairs in readings:
         line = line_through(pairs)
         exact = line.stray <= _ROUNDING * line.slope and abs(line.intercept) <= _END * line.slope
         if exact and line.slope >= 1 + ESTIMATED:
-            return line.slope
+            return rate * line.slope
     return None
 
 
@@ -238,7 +242,9 @@ class Outputs:
         copies = self.copies(path)
         if not self.is_high(path):
             return None
-        if len({each.tokens for each in copies}) >= needed and (exact := _exact_factor(copies)):
+        if len({each.tokens for each in copies}) >= needed and (
+            exact := _exact_factor(copies, self.word_rate)
+        ):
             return exact
         # Thinking can hide a factor, but not that every count of the run is a multiple of it.
         counts = {each.output_tokens or 0 for each in self._billed}
@@ -295,7 +301,9 @@ def confirm(now: Callable[[], Outputs], paths: Sequence[str], own_requests: bool
         # A tokenizer that splits plain words counts them otherwise without their commas.
         quiet, split = now().can_be_quiet, now().word_rate >= 1 + MARKUP
         for stage, lengths in enumerate(_LONG_LENGTHS if path == "long_replies" else _LENGTHS):
-            yield [_copy(probe, path, quiet, n, split or n not in _NO_COMMAS) for n in lengths]
+            done = {each.reply.id.key for each in now().copies(path)}
+            tasks = (_copy(probe, path, quiet, n, split or n not in _NO_COMMAS) for n in lengths)
+            yield [each for each in tasks if each.id.key not in done]
             if not (now().factor(path, needed=_LINE) if stage else now().is_high(path)):
                 return
 
