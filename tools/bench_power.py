@@ -100,7 +100,8 @@ def _raises_alarm(name: str, index: int, checks: int) -> bool:
         run_check(claimed, rivals, trial.say, f"{index} {day}", questions=budget, for_history=True)
         for day in range(checks)
     )
-    return bool(History([Entry.of(result.sealed.report) for result in results]).changes)
+    entries = [Entry.of(result.sealed.report) for result in results]
+    return any(History(entries[: day + 1]).exit_code for day in range(checks))
 
 
 def summary(outcomes: Sequence[dict]) -> dict:
