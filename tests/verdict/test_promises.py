@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 from statistics import mode
 
+import cheat_matrix
 import cheats
 import pytest
 from support import AQUA_BASELINE, BREEZE_BASELINE, check, finding, kinds, label
@@ -265,3 +266,10 @@ def test_a_word_that_only_one_side_hashed_is_still_the_same_word(hashed_side):
     recorded, served = (hidden, A) if hashed_side == "baseline" else (A, hidden)
     claimed = baseline_of("a", recorded, random.Random(9))
     assert not verdict_on(asked(claimed, served, random.Random(10)), claimed).claim_mismatch
+
+
+@pytest.mark.parametrize("seed", [1, 4])
+def test_a_run_that_needs_all_its_questions_can_still_confirm_a_fault(seed):
+    cheat = cheats.inject("You are our agent.", replacing=True)
+    result = cheat_matrix.check(cheat_matrix.DEAR, [cheat], "aqua", seed, effort_tiers=("high",))
+    assert (result.verdict.replies > 70, "system_prompt_dropped" in kinds(result)) == (True, True)

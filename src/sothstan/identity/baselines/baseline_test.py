@@ -29,6 +29,8 @@ from .scored_baseline import match
 
 _RESERVE = 0.06
 """The share of the requests kept back for retries and for probes' second looks."""
+_TO_CONFIRM = 24
+"""Requests that a whole budget keeps for other probes to confirm a fault."""
 _MOST_BORROWED = 20
 """Of the other probes' requests, where the answers lean against the claim without deciding."""
 _TOO_FEW = Text("too few usable replies", "可用的回复太少")
@@ -151,7 +153,8 @@ class BaselineTest(IdentityTest):
     def plan(self, budget: int, others: int) -> int:
         budget = min(budget, self.default_budget)
         self._reserve = int(budget * _RESERVE)
-        self._planned = max(0, budget - self._reserve - others)
+        to_confirm = _TO_CONFIRM if budget >= DEPTHS["standard"].baseline_requests else 0
+        self._planned = max(0, budget - self._reserve - others - to_confirm)
         return self._planned
 
     def warnings(self) -> list[Text]:
