@@ -79,7 +79,7 @@ def test_one_failure_in_five_changes_no_verdict(seed):
     relay = Relay(AQUA, seed=seed)
     result = check(transport=flaky(relay, seed), seed=seed)
     assert (label(result), kinds(result, "alarm")) == ("AUTHENTIC", set())
-    assert result.report["budget"]["requests_used"] <= min(190, relay.requests)
+    assert result.report["budget"]["requests_used"] <= min(210, relay.requests)
     assert label(check(transport=flaky(Relay(BREEZE), seed), seed=seed)) == "MISMATCH"
 
 

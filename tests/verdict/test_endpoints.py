@@ -276,7 +276,7 @@ def test_replies_lost_to_a_filter_are_no_evidence():
     assert (label(result), result.verdict.reason) == ("INCONCLUSIVE", "withheld")
 
 
-@pytest.mark.parametrize(("depth", "most"), [("quick", 40), ("standard", 190), ("deep", 440)])
+@pytest.mark.parametrize(("depth", "most"), [("quick", 40), ("standard", 210), ("deep", 460)])
 def test_depth_bounds_the_requests(depth, most):
     twin = replace(AQUA_BASELINE, model="twin")  # never ruled out, so nothing stops early
     relay = Relay(AQUA)

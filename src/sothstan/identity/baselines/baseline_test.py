@@ -29,7 +29,7 @@ from .scored_baseline import match
 
 _RESERVE = 0.06
 """The share of the requests kept back for retries and for probes' second looks."""
-_TO_CONFIRM = 24
+_TO_CONFIRM = 36
 """Requests that a whole budget keeps for other probes to confirm a fault."""
 _MOST_BORROWED = 20
 """Of the other probes' requests, where the answers lean against the claim without deciding."""
