@@ -35,7 +35,7 @@ def test_an_audit_in_every_format_and_scored_again(cli, registry, hosts):
         "--json",
     )
     assert (result.code, labels(result)) == (2, ["AUTHENTIC", "MISMATCH", "SUSPICIOUS", "ERROR"])
-    assert "at most 760 requests" in result.err
+    assert "at most 840 requests" in result.err
     assert result.json["expected_false_flags"] == 0.03
     sheet = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
     assert (sheet[1]["name"][:5], "breeze" in sheet[1]["reason"]) == ("'=cmd", True)

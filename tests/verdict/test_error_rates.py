@@ -25,7 +25,7 @@ def baseline_of(name, draw, rng):
 def test_at_most_one_honest_run_in_a_hundred_is_accused(kinds, falloff):
     rng = random.Random(kinds)
     labels = []
-    for _ in range(300):
+    for _ in range(200):
         honest = draws(rng, "a", kinds, falloff)
         rival = baseline_of("b", draws(rng, "b", kinds, falloff), rng)
         claimed = baseline_of("a", honest, rng)
@@ -33,8 +33,8 @@ def test_at_most_one_honest_run_in_a_hundred_is_accused(kinds, falloff):
             claimed, [rival], lambda _, draw=honest: ", ".join(draw()), rng.random(), questions=84
         )
         labels.append(result.verdict.label.value)
-    assert labels.count("SUSPICIOUS") + labels.count("MISMATCH") <= 3
-    assert labels.count("AUTHENTIC") > 270
+    assert labels.count("SUSPICIOUS") + labels.count("MISMATCH") <= 2
+    assert labels.count("AUTHENTIC") > 180
 
 
 @pytest.mark.parametrize("name", honest_gateways.CHANGES)

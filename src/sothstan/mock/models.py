@@ -68,7 +68,11 @@ def toy_tokenizer(salt: str) -> Callable[[str], int]:
             return 1 + sum(letter in "jkqvxz" for letter in chunk) // 2
         return 1 + (ord(chunk) > 0x9000) + (zlib.crc32((salt + chunk).encode()) % 3 == 0)
 
-    return lambda text: sum(map(cost, _CHUNK.findall(text)))
+    @lru_cache(maxsize=256)  # a conversation sends the same long text with every turn
+    def count(text: str) -> int:
+        return sum(map(cost, _CHUNK.findall(text)))
+
+    return count
 
 
 @lru_cache(maxsize=4096)

@@ -72,8 +72,10 @@ def _beside(cost: SessionCost) -> Text:
 
 def of_session(report: Report) -> Text | None:
     cost = report.verdict and report.verdict.session_cost
-    if not cost or (cost.basis == "list" and not (cost.cache_measured or cost.causes)):
-        return None  # the figure would hold nothing that was seen on this relay
+    if not (cost and report.verdict):
+        return None
+    if report.verdict.claim_mismatch and cost.basis == "list" and not cost.cache_measured:
+        return None  # it would only be the list price of a model that is not served
     show = Price(currency=cost.currency).show
     money, beside = _span(show(cost.low), show(cost.high)), _beside(cost)
     at = {
