@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -65,10 +65,14 @@ def rankings(rows: Sequence[Row]) -> list[list[Ranked]]:
     return every
 
 
+def _money(measures: Measures) -> Callable[[float], str]:
+    return Price(currency="CNY" if measures.currency == "CNY" else "USD").show
+
+
 def cost(measures: Measures) -> Text:
     if measures.currency is None:
         return _NONE
-    show = Price(currency="CNY" if measures.currency == "CNY" else "USD").show
+    show = _money(measures)
     low, high = show(measures.cost_low or 0), show(measures.cost_high or 0)
     amount = low if low == high else f"{low}–{high}"
     return (
@@ -193,7 +197,7 @@ def _plot(ranked: Sequence[Ranked]) -> list[Figure]:
         )
         for each in shown
     ]
-    sign = Price(currency="CNY" if shown[0].measures.currency == "CNY" else "USD").show
+    sign = _money(shown[0].measures)
     caption = Text(
         "Up is a dearer session, and right is more tokens a second. Of those that passed, lower "
         "right is best.",
