@@ -14,7 +14,7 @@ from sothstan.mock.models import length_asked
 from sothstan.probes import gathered, read, signals_of
 from sothstan.probes.bill import markups
 from sothstan.probes.probe import Case, Setup
-from sothstan.types import Ability, Observation, Reply, Request, RequestId, Run
+from sothstan.types import Ability, Observation, Reply, Request, RequestId, Run, ToolCall
 
 COUNTS = {"probes": ["token_count"]}
 
@@ -125,6 +125,18 @@ def test_a_markup_on_long_replies_alone_shows_in_the_lists():
     result = sothstan.verify(URL, "coral", transport=relay, rng=random.Random(0), concurrency=1)
     assert label(result) == "SUSPICIOUS"
     assert finding(result, "usage_inflated").figures["paths"] == ["long_replies"]
+
+
+@pytest.mark.parametrize(
+    ("probe", "calls", "counted"),
+    [("lists", (), True), ("rehearsal", (), False), ("lists", (ToolCall("Read", {}),), False)],
+)
+def test_only_a_list_that_was_asked_for_and_came_alone_has_a_known_count(probe, calls, counted):
+    """A weak model may fill any reply with digits and codes, and a call is billed as output."""
+    reply = Reply(", ".join(map(str, range(100))), tool_calls=calls)
+    assert (
+        bool(markups.PROBE.watch(Request(RequestId.of(probe, 0), ("Go.",), 256), reply)) == counted
+    )
 
 
 def through_a_client(factor, thought=lambda: 0):

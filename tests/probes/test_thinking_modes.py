@@ -35,6 +35,15 @@ def test_thinking_that_was_turned_off_is_another_mode(habit):
     assert (label(result), result.verdict.shifts) == ("SUSPICIOUS", ("thinking",))
 
 
+def test_no_thinking_at_all_is_another_mode_however_few_replies_show_it():
+    """A rival's answers end a check after a dozen replies, too few for `thinking_chance`."""
+    recorded = adaptive(BY_CHANCE)
+    result = check(
+        served=BREEZE, **{**recorded, "claimed": replace(recorded["claimed"], thinking=0.3)}
+    )
+    assert (label(result), result.verdict.shifts) == ("SUSPICIOUS", ("thinking",))
+
+
 def by_effort(inner):
     """A model with no effort number, which thinks longer the more it is asked to."""
     lengths = {"low": 40, "high": 200, "max": 900}

@@ -16,6 +16,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ...catalog.tokenizer_bank import BANK
+from ...identity.references.asking import PROBE_NAME as LISTS
 from ...types import Answer, Observation, Reply, Request, RequestId, Threshold
 from ..probe import Plan, Seen
 from .paths import ESTIMATED, TOOLS, Pairs
@@ -60,9 +61,11 @@ _PIECE = re.compile(r"[0-9]{1,3}| ?[^\s0-9]+\n*|\s+")
 
 
 def note_list(request: Request, reply: Reply) -> Answer:
-    """Of a reply that is a list of numbers: its path, its pieces, and its further digits."""
+    """Of a list of numbers that came alone: its path, its pieces, and its further digits."""
+    if request.id.probe != LISTS or reply.tool_calls or reply.choices > 1:
+        return ()
     text = reply.text.strip()
-    numbers = re.findall(r"[0-9]{1,3}", text) if reply.choices == 1 else []
+    numbers = re.findall(r"[0-9]{1,3}", text)
     if len(numbers) < max(_FEWEST_NUMBERS, len(text) / _LIST_CHARACTERS):
         return ()
     path = {True: "stream", False: "json", None: "any"}[request.stream]

@@ -35,7 +35,7 @@ THINKING_GAP = Threshold(
 THINKING_CHANCE = Threshold(
     "thinking_chance",
     0.001,
-    "Where a baseline thinks only at times, the chance below which `thinking_gap` counts",
+    "Where both sides think only at times, the chance below which `thinking_gap` counts",
 )
 
 _PROMPT = (
@@ -97,7 +97,8 @@ def _read(seen: Seen) -> Traits:
 
 
 def _thinks_otherwise(ours: Seen, theirs: Seen, baseline: Baseline) -> bool:
-    """A model that decides for itself when to think does so by the prompt, and by chance."""
+    """A model that decides for itself when to think does so by the prompt, and by chance. A side
+    that always or never thinks may have a setting that says so, and needs no further proof."""
     if not ours:
         return False
     by_probe: dict[str, list[bool]] = {}
@@ -111,9 +112,10 @@ def _thinks_otherwise(ours: Seen, theirs: Seen, baseline: Baseline) -> bool:
     thought = [each.thought for each in ours]
     if abs(fmean(thought) - due) <= THINKING_GAP:
         return False
+    if due in (0, 1) or len(set(thought)) == 1:
+        return True
     usual = [at < round(due * known_from) for at in range(known_from)]
-    chance = min(fisher_tail(thought, usual), fisher_tail(usual, thought))
-    return due in (0, 1) or chance < THINKING_CHANCE
+    return min(fisher_tail(thought, usual), fisher_tail(usual, thought)) < THINKING_CHANCE
 
 
 def _mode_differs(case: Case) -> bool:
