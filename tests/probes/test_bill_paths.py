@@ -12,7 +12,7 @@ from sothstan.mock import AQUA, changes
 from sothstan.probes import BY_NAME, gathered, read, signals_of
 from sothstan.probes.bill import template
 from sothstan.probes.bill.counting import TokenCounts
-from sothstan.probes.probe import Case
+from sothstan.probes.judgement import Case
 from sothstan.types import Usage
 
 COUNTS = {"probes": ["token_count", "template"]}

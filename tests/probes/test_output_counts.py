@@ -13,7 +13,8 @@ from sothstan.mock import CORAL, Relay, changes
 from sothstan.mock.models import length_asked
 from sothstan.probes import gathered, read, signals_of
 from sothstan.probes.bill import markups
-from sothstan.probes.probe import Case, Setup
+from sothstan.probes.judgement import Case
+from sothstan.probes.probe import Setup
 from sothstan.types import Ability, Observation, Reply, Request, RequestId, Run, ToolCall
 
 COUNTS = {"probes": ["token_count"]}

@@ -4,7 +4,7 @@ import pytest
 from support import probe
 
 from sothstan.catalog.prices import Price, price_for
-from sothstan.probes.probe import Metering
+from sothstan.probes.judgement import Metering
 from sothstan.render.money import of_session
 from sothstan.verdict.session_cost import session_cost
 

@@ -4,32 +4,16 @@ from __future__ import annotations
 
 import enum
 import random
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from ..catalog.prices import Price
 from ..identity.baselines.questions import QUESTIONS
 from ..identity.depths import DEPTHS
-from ..identity.interface import IdentityTest, Provisional, Sign
-from ..text import Text, join
-from ..types import (
-    Ability,
-    Answer,
-    Area,
-    Baseline,
-    Figures,
-    Finding,
-    Key,
-    Observation,
-    Reply,
-    Request,
-    Run,
-    Shift,
-    Threshold,
-    Usage,
-)
-from ..wire.ledgers.statement import Statement
+from ..identity.interface import IdentityTest
+from ..text import Text
+from ..types import Ability, Answer, Area, Baseline, Key, Observation, Reply, Request
+from .judgement import NO_BASELINE, NO_RECORD, Alarm, Case, Judgement, Section
 from .signals import Signals
 
 Reading = TypeVar("Reading")
@@ -39,16 +23,7 @@ Plan = Iterator[list[Request]]
 
 SMALL_CAP = 16
 """The least that the Responses API accepts."""
-JITTER = 6
-"""How far a hidden prompt that holds a date or a session id varies, in tokens."""
 EVERY_DEPTH = tuple(DEPTHS)
-NO_RECORD = Text("the baseline has no such record", "基线里没有对应记录")
-NO_BASELINE = Text("it needs a baseline", "需要基线")
-NO_COUNTS = Text("too few token counts to compare", "可供比较的 token 数太少")
-TOO_FEW_REPLIES = Text("too few usable replies", "可用的回复太少")
-FAULT_CHANCE = Threshold(
-    "fault_chance", 0.004, "A relay is blamed for faults that a weak model would make no more often"
-)
 
 
 class Phase(enum.Enum):
@@ -123,122 +98,7 @@ class Setup:
         return NO_RECORD if self.baseline and not len(record) else None
 
 
-@dataclass(frozen=True)
-class Case:
-    """All that a judgement may depend on."""
-
-    run: Run
-    endpoint: Signals
-    claimed: Signals
-    """The signals of `baseline`, which are empty if there is none."""
-    baseline: Baseline | None = None
-    variants: Sequence[Signals] = ()
-    """Those of every baseline of the claimed model."""
-    rivals: Mapping[str, Sequence[Signals]] = field(default_factory=dict)
-    suspect: Signals | None = None
-    """The runner-up's, if the answers point to it."""
-    price: Price | None = None
-    """The buyer's own, or else the list price."""
-    statement: Statement | None = None
-    """What the relay's ledger says of the run, if one was read."""
-    identity: Provisional = field(default_factory=Provisional)
-    shifts: frozenset[Shift] = frozenset()
-    signs: frozenset[Sign] = frozenset()
-    """With `shifts`, what the probes before this one in the table have found."""
-
-    @property
-    def model(self) -> str:
-        return self.baseline.model if self.baseline else self.run.model
-
-    @property
-    def rejected(self) -> bool:
-        return self.identity.rejected
-
-    @property
-    def same_api(self) -> bool:
-        """Whether there is a baseline, and it was asked over this run's protocol."""
-        theirs = self.baseline.shape if self.baseline else None
-        return theirs is not None and (self.run.shape or theirs).api == theirs.api
-
-    @property
-    def incomparable(self) -> Text | None:
-        """Why what depends on the protocol cannot be set beside the baseline's."""
-        if self.baseline is None:
-            return NO_BASELINE
-        why = Text("the protocol is not the baseline's", "所用协议与基线不同")
-        return None if self.same_api else why
-
-    @property
-    def asked_otherwise(self) -> Text | None:
-        """Why even the claimed model's replies need not be like the baseline's."""
-        causes = [
-            shift.text for shift in (Shift.HIDDEN_PROMPT, Shift.THINKING) if shift in self.shifts
-        ]
-        if not causes:
-            return None
-        en, zh = join(causes, " and ", "和")
-        return Text(f"{en} would change the replies", f"{zh}会改变回复")
-
-
-class Metering(NamedTuple):
-    """What a probe has measured of how the relay charges. A session's cost is made of these."""
-
-    billed: Callable[[Usage], Usage] | None = None
-    """What a request of this true usage is billed for, if that is more."""
-    cache_hits: tuple[float, float] | None = None
-    """The range of the share of an agent's turns that are read from the prompt cache."""
-    misses_are_writes: bool = False
-    """Whether a turn that misses is billed as a write to the cache."""
-    charged: Price | None = None
-    """The price that the relay's ledger shows it really charging."""
-    advertised: Price | None = None
-    """The buyer's price or else the relay's public one, in the currency of `charged`."""
-
-
-@dataclass(frozen=True)
-class Judgement:
-    findings: Sequence[Finding] = ()
-    shifts: Sequence[Shift] = ()
-    signs: Sequence[Sign] = ()
-    unchecked: Text | None = None
-    """Why the probe's subject could not be checked, as a clause."""
-    unsettled: bool = False
-    """It saw something that keeps its line from passing and cannot fail it. `said` tells what."""
-    said: Text | None = None
-    """One short, plain sentence for its line of the result."""
-    section: Figures | None = None
-    metering: Metering = field(default_factory=Metering)
-
-
-class Section(NamedTuple):
-    """A probe's own field in a report."""
-
-    name: str
-    describe: Callable[[Figures, bool], tuple[Text, Text] | None]
-    """Its line on a page, given whether baselines were used."""
-
-
-class Alarm(NamedTuple):
-    """How one kind of a probe's alarms or shortfalls is put to a buyer."""
-
-    kind: str
-    gist: Text | Callable[[Figures], Text]
-    """A short clause that can follow "The model is right, but"."""
-    advice: Text
-    danger: bool = False
-    """It is unsafe to go on using the relay, so the gist is the whole headline."""
-    exhibit: Callable[[Figures], Sequence[tuple[Text, str]]] | None = None
-    """Labelled texts for the page, such as a command as it was asked for and as it came."""
-
-
-def number(figures: Figures, name: str) -> float:
-    """Figures may come from a file, so one that is missing or no number counts as 0."""
-    figure = figures.get(name)
-    return figure if isinstance(figure, int | float) else 0
-
-
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     """Whether a run takes a probe, and when its requests go out."""
 
     priority: int = 0
@@ -257,8 +117,7 @@ class Schedule:
     """It is still worth its requests once the answers show a plain swap."""
 
 
-@dataclass(frozen=True)
-class Cost:
+class Cost(NamedTuple):
     """What a probe takes, for the forecast and the default budget."""
 
     usual: Callable[[Setup], int] | None = None
@@ -274,8 +133,7 @@ class Cost:
     """The tokens that it adds to the default budget."""
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(NamedTuple):
     """How a probe's observations are stored, and what other probes may take from them."""
 
     keys: str
@@ -290,7 +148,7 @@ class Records:
     """Whether a resumed `collect` keeps an observation, or asks for it again."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Probe(Generic[Reading]):
     name: str
     about: Text
@@ -304,8 +162,8 @@ class Probe(Generic[Reading]):
     judge: Callable[[Reading, Case], Judgement]
     """Called in every run, with an empty reading if nothing was asked."""
     records: Records
-    schedule: Schedule = field(default_factory=Schedule)
-    cost: Cost = field(default_factory=Cost)
+    schedule: Schedule = Schedule()
+    cost: Cost = Cost()
     alarms: Sequence[Alarm] = ()
     section: Section | None = None
     watch: Callable[[Request, Reply], Answer] | None = None

@@ -18,22 +18,8 @@ from ..text import Text
 from ..types import Area, Figures, Finding, Observation, RequestId, Threshold
 from ..wire.dialects import is_gpt
 from . import rehearsal
-from .probe import (
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Metering,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Section,
-    Seen,
-    Setup,
-    number,
-)
+from .judgement import Alarm, Case, Judgement, Metering, Section, number
+from .probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from .rehearsal import ECHOED, Rehearsal, fresh_start, prompt_tokens
 
 NAME = "prompt_cache"

@@ -28,7 +28,8 @@ from ..identity.agent_context import briefing
 from ..text import Text
 from ..types import Ability, Answer, Area, Observation, Reply, Request, RequestId, ToolCall, ToolUse
 from ..wire.dialects import is_gpt
-from .probe import Case, Cost, Judgement, Plan, Probe, Records, Schedule, Seen, Setup
+from .judgement import Case, Judgement
+from .probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
 from .tampering import dictation
 from .tampering.dictation import FILE_TOOLS, SHELLS, Dictation, dictate
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..probes import PROBES
-from ..probes.probe import Alarm
+from ..probes.judgement import Alarm
 from ..text import Text
 from ..types import Finding
 from ..verdict import Verdict

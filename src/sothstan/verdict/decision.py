@@ -15,7 +15,7 @@ from ..identity.depths import DEPTHS
 from ..identity.interface import Clues, IdentityTest, Provisional, Sign
 from ..identity.standing import Reason
 from ..probes import BY_NAME, gathered, read, signals_of
-from ..probes.probe import Case, Judgement, Metering
+from ..probes.judgement import Case, Judgement, Metering
 from ..probes.signals import Signals
 from ..text import Text
 from ..types import Ability, Baseline, Figures, Finding, Run, Signal, VerdictLabel

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..probes import PROBES
-from ..probes.probe import number
+from ..probes.judgement import number
 from ..types import Area, Threshold
 from .lines import Status
 from .report import Report

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..catalog.prices import Currency, Price, list_price
-from ..probes.probe import Metering
+from ..probes.judgement import Metering
 from ..types import Usage
 
 TURNS, FIRST_INPUT, GROWTH, OUTPUT = 50, 20_000, 2_000, 500

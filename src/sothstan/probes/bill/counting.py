@@ -11,7 +11,7 @@ from ...catalog.names import tokenizers_of
 from ...catalog.prices import list_price
 from ...catalog.tokenizer_bank import BANK
 from ...types import Observation, Threshold, text_id
-from ..probe import JITTER, Case
+from ..judgement import JITTER, Case
 from . import tokenizers
 from .texts import PASSAGES
 from .tokenizers import ANY_TOKENIZER, MARKUP, RECOUNT, Fit, fit, overbilling

@@ -9,18 +9,8 @@ from ...catalog.names import find_name
 from ...catalog.prices import Price, multiple
 from ...text import Text, join
 from ...types import Area, Figures, Finding, Threshold
-from ..probe import (
-    EVERY_DEPTH,
-    Alarm,
-    Case,
-    Judgement,
-    Metering,
-    Probe,
-    Records,
-    Schedule,
-    Section,
-    number,
-)
+from ..judgement import Alarm, Case, Judgement, Metering, Section, number
+from ..probe import EVERY_DEPTH, Probe, Records, Schedule
 from .ledger_sums import FIT, TOLERANCE, Row, Sums, undiscounted
 
 NAME = "ledger"
@@ -241,7 +231,7 @@ def _judge(nothing: None, case: Case) -> Judgement:
     sums = Sums(case.statement, case.run.model, case.price)
     findings = [*_failures_charged(sums), *_other_upstream(case.statement.upstream, case)]
     if not sums.rows:
-        return replace(_in_doubt(sums, case), findings=findings, metering=_metering(sums, case))
+        return _in_doubt(sums, case)._replace(findings=findings, metering=_metering(sums, case))
     no_discount = _no_discount(sums)
     findings += (_overcharged(sums) or _above_price(sums, bool(no_discount))) + no_discount
     if case.price and not (case.price.listed or sums.quoted):

@@ -11,23 +11,8 @@ from typing import NamedTuple
 from ...catalog.names import tokenizers_of
 from ...text import Text, join
 from ...types import Ability, Area, Figures, Finding, Threshold, Usage
-from ..probe import (
-    EVERY_DEPTH,
-    NO_COUNTS,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Metering,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-    number,
-)
+from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Metering, number
+from ..probe import EVERY_DEPTH, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from . import outputs, paths, token_count
 from .counting import TokenCounts, in_catalogue
 from .outputs import Outputs

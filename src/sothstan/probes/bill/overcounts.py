@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...types import Observation, Threshold
-from ..probe import JITTER
+from ..judgement import JITTER
 from ..signals import Traffic
 
 _MARGIN = Threshold(

@@ -18,7 +18,8 @@ from typing import NamedTuple
 from ...catalog.tokenizer_bank import BANK
 from ...text import Text
 from ...types import Observation, Parameter, Request, RequestId, Threshold, Tool
-from ..probe import JITTER, SMALL_CAP, Plan, Seen
+from ..judgement import JITTER
+from ..probe import SMALL_CAP, Plan, Seen
 from . import tokenizers
 from .counting import PASSAGE_KEYS, Bills, Counting, TokenCounts
 from .texts import (

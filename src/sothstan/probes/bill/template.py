@@ -23,23 +23,8 @@ from ...types import (
     Usage,
     text_id,
 )
-from ..probe import (
-    EVERY_DEPTH,
-    NO_COUNTS,
-    SMALL_CAP,
-    Alarm,
-    Case,
-    Judgement,
-    Metering,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-    number,
-)
+from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Metering, number
+from ..probe import EVERY_DEPTH, SMALL_CAP, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..signals import SMALL_REQUEST
 from .counting import Counting, TokenCounts
 from .markups import inputs_of

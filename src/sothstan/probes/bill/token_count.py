@@ -11,23 +11,8 @@ from ...catalog.names import tokenizers_of
 from ...identity.interface import Sign
 from ...text import Text, join
 from ...types import Area, Figures, Finding, Request, RequestId
-from ..probe import (
-    EVERY_DEPTH,
-    NO_COUNTS,
-    SMALL_CAP,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Section,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Section
+from ..probe import EVERY_DEPTH, SMALL_CAP, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from . import outputs, paths, tokenizers
 from .counting import TokenCounts
 from .texts import TEXTS, adversarial_texts, key_for, prompt_for

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from ...catalog.tokenizer_bank import BANK
 from ...stats import fit_line
 from ...types import Threshold
-from ..probe import JITTER
+from ..judgement import JITTER
 from .texts import TEXTS, TWINS, key_for
 
 MARKUP = Threshold("markup", 0.03, "Markup on the counts of a known tokenizer that is an alarm")

@@ -27,18 +27,8 @@ from ...types import (
     RequestId,
     Threshold,
 )
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import not_for_baselines
 
 NAME = "attachments"

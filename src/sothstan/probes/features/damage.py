@@ -14,18 +14,8 @@ from typing import NamedTuple
 
 from ...text import Text
 from ...types import Answer, Area, Finding, Reply, Request, RequestId, Threshold
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import not_for_baselines
 from ..tampering.dictation import COPY
 

@@ -13,19 +13,8 @@ from ...catalog.abilities import abilities_of
 from ...catalog.names import read_name
 from ...text import Text
 from ...types import Area, Finding, Observation, Request, RequestId, Threshold
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import not_for_baselines
 
 NAME = "extended_thinking"

@@ -9,19 +9,8 @@ from ...identity.references.reference_test import ReferenceTest
 from ...identity.standing import Path
 from ...text import Text
 from ...types import Area
-from ..probe import (
-    EVERY_DEPTH,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import Case, Judgement
+from ..probe import EVERY_DEPTH, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 _NO_REFERENCES = Text("references are not used", "未使用参考数据")
 

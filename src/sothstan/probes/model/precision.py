@@ -16,21 +16,8 @@ from ...identity.interface import Sign
 from ...stats import binomial_tail
 from ...text import Text
 from ...types import Answer, Area, Figures, Finding, Request, RequestId, Threshold, text_id
-from ..probe import (
-    NO_BASELINE,
-    NO_RECORD,
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_BASELINE, NO_RECORD, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "precision"
 ALPHA = Threshold("alpha_precision", 0.0005, "The precision probe's part of alpha")

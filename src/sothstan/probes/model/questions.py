@@ -10,21 +10,8 @@ from ...identity.baselines.questions import PROBE_NAME, blocks_of, kept_on_resum
 from ...identity.baselines.two_sample import judge_peer
 from ...text import Text, join
 from ...types import Area, Finding, text_id
-from ..probe import (
-    EVERY_DEPTH,
-    NO_BASELINE,
-    TOO_FEW_REPLIES,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_BASELINE, TOO_FEW_REPLIES, Case, Judgement
+from ..probe import EVERY_DEPTH, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 _QUESTIONS_A_ROUND = 4
 """Where only a comparison is wanted, it is looked at this often."""

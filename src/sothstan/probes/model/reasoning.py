@@ -14,18 +14,8 @@ from ...identity.interface import Sign
 from ...stats import fisher_tail, log_e_value
 from ...text import Text
 from ...types import Answer, Area, Baseline, Reply, Request, RequestId, Shift, Threshold
-from ..probe import (
-    NO_RECORD,
-    TOO_FEW_REPLIES,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_RECORD, TOO_FEW_REPLIES, Case, Judgement
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "reasoning"
 ALPHA = Threshold("alpha_reasoning", 0.0005, "The reasoning probe's part of alpha")

@@ -31,21 +31,8 @@ from ...types import (
     Threshold,
     text_id,
 )
-from ..probe import (
-    NO_BASELINE,
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_BASELINE, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "work"
 ALPHA = Threshold("alpha_work", 0.001, "The part of alpha for questions inside real work")

@@ -9,19 +9,8 @@ from typing import NamedTuple
 
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId, text_id
-from ..probe import (
-    NO_RECORD,
-    SMALL_CAP,
-    TOO_FEW_REPLIES,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import NO_RECORD, TOO_FEW_REPLIES, Case, Judgement
+from ..probe import SMALL_CAP, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "errors"
 _REQUEST_ID = re.compile(r"\(?request[ _-]?id\b[^)]*\)?|\S*\d\S*", re.IGNORECASE)

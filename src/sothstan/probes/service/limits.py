@@ -8,19 +8,9 @@ from typing import NamedTuple
 from ...identity.baselines.words import words
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
+from ..judgement import TOO_FEW_REPLIES, Case, Judgement
 from ..model.precision import Continuations
-from ..probe import (
-    SMALL_CAP,
-    TOO_FEW_REPLIES,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..probe import SMALL_CAP, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "limits"
 # Longer than the cap in any tokenizer, yet cheap if the cap is ignored.

@@ -7,18 +7,8 @@ from typing import NamedTuple
 from ...identity.interface import Sign
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Case,
-    Cost,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Case, Judgement
+from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "cache"
 _PROMPT = "Invent a name for a small cafe and a one-line slogan for it."

@@ -29,21 +29,8 @@ from ...types import (
 )
 from .. import rehearsal
 from ..gateway_text import UNASKED
-from ..probe import (
-    FAULT_CHANCE,
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import FAULT_CHANCE, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..relevance import whole_prompt
 from . import shell
 from .dictation import CAP, FILE_TOOLS, SHELLS, Outcome, compare, dictate, dictation_in

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 
 from ...text import Text
 from ...types import Answer, Area, Finding, Reply, Request, RequestId, Threshold
-from ..probe import Alarm, Case, Cost, Judgement, Phase, Plan, Probe, Records, Schedule, Seen, Setup
+from ..judgement import Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "context"
 DEFAULT_WINDOW = 32_000

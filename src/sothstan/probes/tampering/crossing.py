@@ -30,20 +30,8 @@ from ...types import (
     text_id,
 )
 from ..gateway_text import reads_as_a_notice, without_references
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import not_for_baselines, through_a_client
 from ..relevance import is_itemised, last_message, overlap, whole_prompt, word_count
 from . import shell

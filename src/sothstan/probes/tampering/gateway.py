@@ -13,7 +13,8 @@ from ...identity.baselines.words import HASHED
 from ...text import Text
 from ...types import Area, Figures, Finding, Observation, Threshold
 from ..gateway_text import SUPPORT, TERSE_BYTES, UNQUOTED, has_a_brand, is_unbilled
-from ..probe import TOO_FEW_REPLIES, Alarm, Case, Judgement, Probe, Records, Schedule
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Probe, Records, Schedule
 from .commands import request_ids
 
 ADDED = Threshold(

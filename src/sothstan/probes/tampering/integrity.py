@@ -8,18 +8,8 @@ from typing import NamedTuple
 from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId, Threshold
-from ..probe import (
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 from .juice import EFFORT_PREAMBLE, NUMBER_CAP, number, number_of
 
 NAME = "integrity"

@@ -12,7 +12,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
@@ -25,18 +24,8 @@ from ...text import Text, join
 from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold
 from ...wire.codec import TIERS
 from ...wire.dialects import is_gpt
-from ..probe import (
-    Alarm,
-    Case,
-    Judgement,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Section,
-    Seen,
-    Setup,
-)
+from ..judgement import Alarm, Case, Judgement, Section
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 from ..signals import Signals
 
 NAME = "juice"
@@ -312,7 +301,7 @@ def _judge(numbers: EffortNumbers, case: Case) -> Judgement:
     recorded = _judge_against_baselines(numbers, case)
     if case.claimed.of(EffortNumbers).by_tier or recorded.findings:
         return recorded
-    return replace(_judge_beside_low(numbers), section=recorded.section)
+    return _judge_beside_low(numbers)._replace(section=recorded.section)
 
 
 def _judge_against_baselines(numbers: EffortNumbers, case: Case) -> Judgement:

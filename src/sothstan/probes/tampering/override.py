@@ -11,7 +11,8 @@ from typing import NamedTuple
 from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Key, Request, RequestId
-from ..probe import Alarm, Case, Judgement, Plan, Probe, Records, Schedule, Seen, Setup
+from ..judgement import Alarm, Case, Judgement
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
 from .juice import EFFORT_WORDINGS, NUMBER_CAP, EffortNumbers, number, number_of, steady_numbers
 
 NAME = "override"

@@ -19,22 +19,8 @@ from ...stats import fisher_tail
 from ...text import Text
 from ...types import Area, Figures, Finding, Request, RequestId, Threshold
 from ..bill.token_count import TokenCounts
-from ..probe import (
-    FAULT_CHANCE,
-    JITTER,
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import FAULT_CHANCE, JITTER, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import MISSED, SYSTEM_FACT, USER_FACT, Arrived, arrived, five_digits, recalls
 
 FLAT_COUNTS = Threshold(

@@ -19,21 +19,8 @@ from ...identity.interface import Sign
 from ...stats import fisher_tail
 from ...text import Text
 from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold, ToolUse
-from ..probe import (
-    FAULT_CHANCE,
-    TOO_FEW_REPLIES,
-    Alarm,
-    Case,
-    Cost,
-    Judgement,
-    Phase,
-    Plan,
-    Probe,
-    Records,
-    Schedule,
-    Seen,
-    Setup,
-)
+from ..judgement import FAULT_CHANCE, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import CHECKSUMS, RECALLED, arrived, build_log, five_digits, recalls
 from .commands import dictated
 from .dictation import CAP, SHELLS, Dictation, Outcome, compare, dictate

@@ -7,20 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...text import Text, join
-from ...types import Area, Figures
-from ...wire.channels import CHANNELS, CLUES
-from ..probe import (
-    EVERY_DEPTH,
-    TOO_FEW_REPLIES,
-    Case,
-    Cost,
-    Judgement,
-    Probe,
-    Records,
-    Schedule,
-    Section,
-)
+from ..text import Text, join
+from ..types import Area, Figures
+from ..wire.channels import CHANNELS, CLUES
+from .judgement import TOO_FEW_REPLIES, Case, Judgement, Section
+from .probe import EVERY_DEPTH, Cost, Probe, Records, Schedule
 
 NAME = "channel"
 _MOST_SAID = 3
