@@ -24,7 +24,8 @@ from mock_ledgers import GATEWAYS, Gateway, Terms
 from real_relays import CLAUDE, GEMINI, NEW_GPT, URL, RealModel, RealRelay
 
 from sothstan.catalog.prices import list_price
-from sothstan.http import ApiClient, Budget, Spend, clock
+from sothstan.http import Budget, Spend, clock
+from sothstan.http.client import ApiClient
 from sothstan.mock import Call, Completion, Refusal, changes
 from sothstan.mock.changes import Change
 from sothstan.runner.results import Result

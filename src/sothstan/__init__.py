@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .errors import ApiError as ApiError
     from .errors import BudgetExceeded as BudgetExceeded
     from .errors import SothstanError as SothstanError
-    from .http import ApiClient as ApiClient
+    from .http.client import ApiClient as ApiClient
     from .storage.baseline import load_baseline as load_baseline
     from .storage.baseline import save_baseline as save_baseline
     from .types import Baseline as Baseline
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 else:
     # Each name is loaded at its first use, since every start of the command line passes here.
     _HOMES = {
-        "ApiClient": "http",
+        "ApiClient": "http.client",
         "ApiError": "errors",
         "Baseline": "types",
         "BudgetExceeded": "errors",

@@ -2,6 +2,5 @@
 
 from ..errors import ApiError, BudgetExceeded
 from .budget import Budget, Ceiling, Spend
-from .client import ApiClient
 
-__all__ = ["ApiClient", "ApiError", "Budget", "BudgetExceeded", "Ceiling", "Spend"]
+__all__ = ["ApiError", "Budget", "BudgetExceeded", "Ceiling", "Spend"]

@@ -20,14 +20,12 @@ from .budget import Budget, Spend
 from .costs import estimate
 from .line import Attempt, Line
 from .outage import Outages
-from .pace import LONGEST_WAIT, Gate
+from .pace import DEFAULT_RETRIES, DEFAULT_TIMEOUT, LONGEST_WAIT, Gate
 from .redaction import Redactor
-from .secrets import KeyFinder, check_route, clean_headers, clean_key, proxy_logins
+from .secrets import KeyFinder, check_route, clean_headers, clean_key
 from .sender import HttpSender, Sender
-from .transport import Transport, over_network
+from .transport import Transport, over_network, proxy_logins
 
-DEFAULT_TIMEOUT = 60.0
-DEFAULT_RETRIES = 3
 _MAX_ADAPTATIONS = 8
 _MAX_LOGPROBS = 64
 # One bad channel in a pool answers like this while the others work.

@@ -24,6 +24,8 @@ from . import clock
 
 MINUTE = 60.5
 """The usual window, and a little for the time that a request takes to arrive."""
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_RETRIES = 3
 LONGEST_WAIT = 120.0
 LONGEST_STOP = 300.0
 MOST_TRIALS = 20

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import urllib.request
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
@@ -72,16 +71,6 @@ def check_route(endpoint: Endpoint, secret: bool, allow_http: bool) -> None:
             "http:// 会明文传输密钥，沿途任何人都能看到。请改用 https://；"
             "如果接口只有 http 地址，请加上 --allow-http。",
         )
-
-
-def proxy_logins() -> list[str]:
-    """Read by hand, since a mistyped address is the one that errors repeat."""
-    secrets = []
-    for address in urllib.request.getproxies().values():
-        login = re.sub(r"^\s*(https?|socks\w*):?/+", "", address, flags=re.I).rpartition("@")[0]
-        for form in (login, unquote(login)):
-            secrets += [form, form.partition(":")[2]]
-    return secrets
 
 
 def _random_pieces(text: str) -> Iterator[str]:

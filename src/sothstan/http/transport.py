@@ -8,6 +8,7 @@ import urllib.request
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from urllib.error import URLError
+from urllib.parse import unquote
 
 from ..wire.faults import Fault
 from .connections import PROXY_LOGIN, Connections, Incoming
@@ -23,6 +24,16 @@ Response = tuple[int, Mapping[str, str], Body]
 """Status, headers with lower-case names, and body."""
 Transport = Callable[[str, Mapping[str, str], bytes, float], Response]
 """Takes the URL, headers, body and seconds allowed. With no body it is a GET. Raises `Fault`."""
+
+
+def proxy_logins() -> list[str]:
+    """Read by hand, since a mistyped address is the one that errors repeat."""
+    secrets = []
+    for address in urllib.request.getproxies().values():
+        login = re.sub(r"^\s*(https?|socks\w*):?/+", "", address, flags=re.I).rpartition("@")[0]
+        for form in (login, unquote(login)):
+            secrets += [form, form.partition(":")[2]]
+    return secrets
 
 
 class ExactHeaders(dict[str, str]):

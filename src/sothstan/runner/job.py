@@ -12,8 +12,9 @@ from statistics import fmean
 
 from ..catalog.prices import Price, list_price, most_cost, price_for
 from ..errors import ApiError, BudgetExceeded, SothstanError
-from ..http import ApiClient, Budget, Spend
+from ..http import Budget, Spend
 from ..http.budget import Ceiling
+from ..http.client import ApiClient
 from ..http.clients import route_through
 from ..probes import BY_NAME, opening_request, signals_of
 from ..probes.probe import Phase, Setup

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..catalog.prices import Price
 from ..errors import ApiError, BudgetExceeded
-from ..http import ApiClient
+from ..http.client import ApiClient
 from ..http.line import Attempt
 from ..probes.bill.ledger_sums import Sums
 from ..types import Ability, Reply, Request, RequestId, Usage

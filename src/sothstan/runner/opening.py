@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..errors import ApiError
-from ..http import ApiClient
+from ..http.client import ApiClient
 from ..types import Observation, Request, Shape
 from ..wire import dialects
 from ..wire.faults import ADVICE, SAME_ON_EVERY_PROTOCOL, most_telling

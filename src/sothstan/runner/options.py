@@ -14,8 +14,8 @@ from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple, TypeVar
 
 from ..errors import UsageError
-from ..http.client import DEFAULT_RETRIES, DEFAULT_TIMEOUT
 from ..http.clients import CLIENTS
+from ..http.pace import DEFAULT_RETRIES, DEFAULT_TIMEOUT
 from ..http.secrets import KeyFinder
 from ..http.transport import Transport
 from ..identity.depths import DEPTHS

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..errors import ApiError, BudgetExceeded
-from ..http import ApiClient, Budget
+from ..http import Budget
+from ..http.client import ApiClient
 from ..http.sender import HttpSender, Sender
 from ..probes import PROBES
 from ..probes.gateway_text import GatewayText

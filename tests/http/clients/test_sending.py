@@ -12,7 +12,8 @@ from installed import Installed
 from support import KEY, URL, raw_server
 
 from sothstan.errors import BudgetExceeded, UsageError
-from sothstan.http import ApiClient, Budget, Spend
+from sothstan.http import Budget, Spend
+from sothstan.http.client import ApiClient
 from sothstan.http.clients import load, route_through
 from sothstan.mock import CORAL, Relay, changes
 from sothstan.types import Request, RequestId, Shape
