@@ -24,7 +24,7 @@ from sothstan.runner.options import Options
 from sothstan.runner.results import Result
 from sothstan.storage.registry import demo_baselines
 from sothstan.types import Answer, Question, Reply, text_id
-from sothstan.verdict.report import THRESHOLDS
+from sothstan.verdict.thresholds import THRESHOLDS
 
 Serve = Callable[[str], str]
 """Gives the text of a reply to the question with this id."""

@@ -22,7 +22,7 @@ from sothstan.identity.references.references import built_in
 from sothstan.mock import CORAL, Call, Completion, Relay
 from sothstan.mock.models import length_asked
 from sothstan.render import terminal
-from sothstan.render.view import ReportView
+from sothstan.render.check import ReportView
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
 SOLD, SERVED = "claude-opus-5.5", "claude-haiku-4.5"

@@ -14,7 +14,7 @@ from sothstan.audits.results import AuditResult
 from sothstan.mock import AQUA, BREEZE, CORAL, Relay, changes
 from sothstan.runner.results import Result
 from sothstan.storage import chain
-from sothstan.storage.audit import SpillFile
+from sothstan.storage.spill import SpillFile
 
 _KINSHIP = 0.4
 

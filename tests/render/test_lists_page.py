@@ -14,9 +14,9 @@ from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, CORAL, CORAL_MINI, FERN, Relay, changes
 from sothstan.mock.models import length_asked
 from sothstan.render import render
-from sothstan.render.check import advice, report_page
-from sothstan.render.headline import caveats, headline
-from sothstan.render.summary import summary
+from sothstan.render.check.headline import caveats, headline
+from sothstan.render.check.page import advice, report_page
+from sothstan.render.check.summary import summary
 
 HAN = re.compile("[\u4e00-\u9fff]")
 RELAYS = {

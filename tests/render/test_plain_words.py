@@ -20,8 +20,8 @@ from sothstan.cli import build_parser
 from sothstan.cli.console import Console
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Relay, changes
 from sothstan.render import terminal
-from sothstan.render.check import advice, report_page
-from sothstan.render.seller import deciding
+from sothstan.render.check.page import advice, report_page
+from sothstan.render.check.seller import deciding
 from sothstan.text import width
 
 

@@ -15,10 +15,10 @@ from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import PROBES
 from sothstan.render import render, svg, terminal
-from sothstan.render.check import advice, report_page
-from sothstan.render.headline import headline
+from sothstan.render.check.headline import headline
+from sothstan.render.check.page import advice, report_page
+from sothstan.render.check.summary import summary
 from sothstan.render.money import spent
-from sothstan.render.summary import summary
 from sothstan.storage.schema import load_schema
 from sothstan.text import width, wrap
 from sothstan.verdict.report import BudgetRecord

@@ -13,7 +13,7 @@ from sothstan import save_baseline
 from sothstan.errors import FileError
 from sothstan.mock import AQUA, BREEZE, Relay
 from sothstan.storage.baseline import digest_of, to_json
-from sothstan.storage.registry import choose, demo_baselines, load_registry
+from sothstan.storage.registry import BaselinePool, demo_baselines, load_registry
 from sothstan.storage.schema import load_schema
 
 
@@ -38,9 +38,11 @@ def test_a_zip_bomb_and_a_missing_registry_are_refused():
 
 def test_demos_are_rivals_only_on_request():
     demo = demo_baselines()[1]
-    assert choose("aqua", [AQUA_BASELINE, demo]) == ([AQUA_BASELINE], [])
-    assert [b.model for b in choose("AQUA", [], include_demo=True)[1]] == ["breeze"]
-    assert choose("aqua", [AQUA_BASELINE, BREEZE_BASELINE], ignored=["breeze"])[1] == []
+    assert BaselinePool([AQUA_BASELINE, demo]).choose("aqua") == ([AQUA_BASELINE], [])
+    assert [b.model for b in BaselinePool(include_demo=True).choose("AQUA")[1]] == ["breeze"]
+    assert (
+        BaselinePool([AQUA_BASELINE, BREEZE_BASELINE], ignored=["breeze"]).choose("aqua")[1] == []
+    )
 
 
 def test_the_library_reads_the_registry_named_in_the_environment(registry, monkeypatch, capsys):
@@ -109,6 +111,6 @@ def test_a_baseline_stands_for_any_spelling_of_its_name(cli, registry, hosts, sp
 
 def test_a_name_that_is_spelled_just_so_comes_before_other_spellings():
     ours, theirs = (replace(AQUA_BASELINE, model=f"{host}/aqua") for host in ("one", "two"))
-    assert choose("one/aqua", [ours, theirs]) == ([ours], [theirs])
-    assert choose("aqua", [ours, theirs]) == ([ours, theirs], [])
-    assert choose("aqua-mini", [ours, theirs])[0] == []
+    assert BaselinePool([ours, theirs]).choose("one/aqua") == ([ours], [theirs])
+    assert BaselinePool([ours, theirs]).choose("aqua") == ([ours, theirs], [])
+    assert BaselinePool([ours, theirs]).choose("aqua-mini")[0] == []

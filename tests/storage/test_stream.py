@@ -11,7 +11,7 @@ from sothstan.storage import files, stream
 ATOMS = [None, True, False, 0, -12345678901234567890123, 1.5e-300, "", 'a"\\]}', "模型😀" * 9]
 
 
-def read(limit=10**6, file_limit=10**9, each=lambda item: item):
+def read(limit=10**6, file_limit=10**9, each=lambda item, text: item):
     return stream.read_object("a.json", "long", each, limit, file_limit)
 
 
@@ -61,7 +61,7 @@ def test_memory_does_not_grow_with_the_long_list(monkeypatch):
     monkeypatch.setattr(stream, "_CHUNK", 2**14)
     Path("a.json").write_text(json.dumps({"long": ["x" * 10**4] * 1000, "z": 1}))
     tracemalloc.start()
-    document = read(limit=10**5, each=len)
+    document = read(limit=10**5, each=lambda item, text: len(item))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (document, peak < 10**6) == ({"long": [10**4] * 1000, "z": 1}, True)

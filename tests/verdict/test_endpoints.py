@@ -12,7 +12,7 @@ from sothstan.mock import AQUA, BREEZE, Model, Relay, changes
 from sothstan.mock.models import toy_tokenizer
 from sothstan.probes import read
 from sothstan.render import render
-from sothstan.render.check import report_page
+from sothstan.render.check.page import report_page
 
 STRANGER = Model("stranger", kinship=0)
 AS_AQUA = changes.set_reply(model="aqua")

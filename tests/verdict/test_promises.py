@@ -2,13 +2,14 @@
 
 import math
 import random
+import re
 from dataclasses import replace
 from statistics import mode
 
 import cheat_matrix
 import cheats
 import pytest
-from support import AQUA_BASELINE, BREEZE_BASELINE, check, finding, kinds, label
+from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, check, finding, kinds, label
 
 from sothstan import decide
 from sothstan.errors import UsageError
@@ -18,11 +19,11 @@ from sothstan.identity.baselines.words import hashed
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import read
 from sothstan.render import render
-from sothstan.render.check import report_page
+from sothstan.render.check.page import report_page
 from sothstan.storage.records import now
 from sothstan.types import Baseline, Observation, Question, RequestId, Shape
 from sothstan.verdict import THRESHOLDS_DOC
-from sothstan.verdict.report import THRESHOLDS
+from sothstan.verdict.thresholds import THRESHOLDS
 
 
 def model(name, borrows=None):
@@ -89,6 +90,11 @@ def test_the_parts_of_alpha_add_up_to_the_rate_that_is_stated():
     parts = [value for name, value in THRESHOLDS.items() if name.startswith("alpha_")]
     assert sum(parts) == pytest.approx(0.01)
     assert "| `alpha` | 0.01 |" in THRESHOLDS_DOC
+
+
+def test_every_threshold_in_the_source_is_published():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    assert set(re.findall(r'Threshold\(\s*"(\w+)"', source)) - THRESHOLDS.keys() == set()
 
 
 def test_a_pass_excludes_no_share_that_so_few_replies_could_have_hidden():

@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import FileError
-from ..render.headline import in_one_sentence
+from ..render.check.headline import in_one_sentence
 from ..runner.score import score
-from ..storage.audit import Audit, Earlier, Previous, Row, SpillFile, seal_audit, spill
+from ..storage.audit import Audit, Earlier, Previous, Row, seal_audit, spill
 from ..storage.records import now
 from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
+from ..storage.spill import SpillFile
 from ..text import Text
 from ..verdict.ranking import Measures
 from .groups import grouped

@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from ..errors import UsageError
 from ..render import render
 from ..render.audit import audit_csv, audit_html, audit_page
+from ..render.check import ReportView
 from ..render.page import Page
-from ..render.view import FORMATS, ReportView, View
+from ..render.view import FORMATS, View
 from ..runner.score import score
 from ..storage import files
-from ..storage.audit import Audit, Previous, Row, SpillFile, audit_json, load_audit, load_result
+from ..storage.audit import Audit, Previous, Row, audit_json, load_audit, load_result
 from ..storage.evidence_log import is_evidence_log, load_evidence_log
 from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
+from ..storage.spill import SpillFile
 from ..text import Lang, Text
 from .assembly import finish, join_shards, rescore
 from .targets import pick_row

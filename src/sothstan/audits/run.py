@@ -19,10 +19,11 @@ from ..runner.keeping import keep_on_disk, take_up
 from ..runner.options import BudgetOptions, Group, Options, option
 from ..runner.pool import as_finished
 from ..storage import chain, files
-from ..storage.audit import Audit, Row, SpillFile, check_embedding
+from ..storage.audit import Audit, Row, check_embedding
 from ..storage.baseline import digest_of
 from ..storage.registry import BaselinePool
 from ..storage.report import Sealed
+from ..storage.spill import SpillFile
 from ..wire.ledgers.interface import Page
 from ..wire.urls import Endpoint
 from .assembly import assemble, row_of

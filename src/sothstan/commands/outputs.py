@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import FileError, UsageError
-from ..render.view import FORMATS, ReportView, View, unknown_format
+from ..render.check import ReportView
+from ..render.view import FORMATS, View, unknown_format
 from ..storage import files
 from ..storage.evidence_log import EvidenceLog
 from ..storage.registry import default_registry

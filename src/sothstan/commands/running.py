@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..errors import ApiError, Interrupted, SothstanError
-from ..render.view import ReportView
+from ..render.check import ReportView
 from ..runner.forecast import forecast
 from ..runner.job import Job
 from ..runner.keeping import keep_on_disk

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..audits.results import AUDIT_FORMATS, AuditResult, open_saved, score_saved
-from ..render.view import FORMATS, ReportView
+from ..render.check import ReportView
+from ..render.view import FORMATS
 from ..runner.options import ReferenceOptions, option
 from ..storage.audit import Audit
 from ..storage.files import PathLike

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ..text import Text, join
 from ..verdict.history import RECENT, Change, Entry, FailedLine, History, NewAlarm
 from . import svg
-from .check import CANNOT_SHOW, CHAIN, NOTE
-from .page import AREAS, TONES, VERDICTS, Facts, Figure, Page, Table, Words, when
+from .page import CANNOT_SHOW, Facts, Figure, Page, Table, Words
+from .words import AREAS, CHAIN, NOTE, TONES, VERDICTS, when
 
 _STRICTER = Text(
     "The change alarm is stricter than one check, which flags up to 1 honest run in 100.",

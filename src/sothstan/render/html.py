@@ -5,20 +5,8 @@ from __future__ import annotations
 from html import escape
 
 from ..text import Lang
-from .page import (
-    AREAS,
-    TONES,
-    VERDICTS,
-    Facts,
-    Letter,
-    Page,
-    Section,
-    Steps,
-    Summary,
-    Table,
-    Words,
-    say,
-)
+from .page import Facts, Letter, Page, Section, Steps, Summary, Table, Words, say
+from .words import AREAS, TONES, VERDICTS
 
 _CELL_TONES: dict[Words, str] = {words: TONES[label] for label, words in VERDICTS.items()}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 
 from ..text import Lang, Text
-from .page import AREAS, Facts, Letter, Page, Section, Steps, Summary, Table, Words, in_words, say
+from .page import Facts, Letter, Page, Section, Steps, Summary, Table, Words, in_words, say
+from .words import AREAS
 
 # Markup, and the starts of what GitHub links or typesets unasked. An underscore inside a word
 # is no markup.

@@ -9,54 +9,13 @@ from typing import NamedTuple
 from ..text import Lang, Text, join, printable
 from ..types import Area
 from ..verdict.lines import Status
+from .words import AREAS, STATUSES, TONES
 
 Words = Text | str
-
-VERDICTS = {
-    "AUTHENTIC": Text("AUTHENTIC", "AUTHENTIC 一致"),
-    "SUSPICIOUS": Text("SUSPICIOUS", "SUSPICIOUS 可疑"),
-    "MISMATCH": Text("MISMATCH", "MISMATCH 不符"),
-    "INCONCLUSIVE": Text("INCONCLUSIVE", "INCONCLUSIVE 无法判定"),
-    "ERROR": Text("Could not test", "无法测试"),
-}
-"""Each label as people read it."""
-AREAS = {
-    Area.MODEL: Text("Model", "模型"),
-    Area.BILL: Text("Bill", "计费"),
-    Area.CACHE: Text("Cache", "缓存"),
-    Area.TAMPERING: Text("Tampering", "篡改"),
-    Area.FEATURES: Text("Features", "功能"),
-    Area.SERVICE: Text("Service", "服务"),
-    Area.CHANNEL: Text("Channel", "渠道"),
-}
-STATUSES: dict[Status, Text] = {
-    Status.PASSED: Text("passed", "通过"),
-    Status.FAILED: Text("failed", "未通过"),
-    Status.UNSETTLED: Text("unsettled", "未确定"),
-    Status.NOT_CHECKED: Text("not checked", "未检查"),
-}
-TONES = {
-    "AUTHENTIC": "good",
-    "SUSPICIOUS": "warn",
-    "MISMATCH": "bad",
-    "INCONCLUSIVE": "none",
-    "ERROR": "none",
-    "IDENTIFIED": "ours",
-    "passed": "good",
-    "failed": "bad",
-    "unsettled": "warn",
-    "not_checked": "none",
-}
-"""The colour of each label and status."""
 
 
 def say(words: Words, lang: Lang) -> str:
     return printable(words.to(lang) if isinstance(words, Text) else words)
-
-
-def when(date: str) -> str:
-    """To the minute."""
-    return date[:16].replace("T", " ")
 
 
 @dataclass(frozen=True)
@@ -175,3 +134,35 @@ class Brief(NamedTuple):
     page: Page
     expendable: Sequence[Text]
     """Its sentences that may go to make it fit, the least missed first."""
+
+
+CANNOT_SHOW = Facts(
+    [
+        (
+            Text("Other times", "其他时间"),
+            Text(
+                "It covers these requests only. A relay can serve other models at other hours, "
+                "to other buyers, or for requests that do not look like a test.",
+                "结论只针对这些请求。中转可以在别的时段、对别的用户、或对不像测试的请求提供别的模型。",
+            ),
+        ),
+        (
+            Text("Intent", "意图"),
+            Text(
+                "It describes behaviour. The cause may lie with the seller, "
+                "its supplier or the vendor.",
+                "结论只描述行为。原因可能在卖家、上游供应商或厂商。",
+            ),
+        ),
+        (
+            Text("Origin", "来源"),
+            Text(
+                "It is only as good as what it was compared with. Its hash chain is unsigned, and "
+                "proves integrity only against a head published elsewhere.",
+                "结论的可信度取决于用来对照的数据。"
+                "哈希链没有签名，只有对照在别处公布的链头才能证明未被改动。",
+            ),
+        ),
+    ],
+    Text("What this cannot show", "它不能说明什么"),
+)

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..text import Lang, Text, width, wrap
-from .page import AREAS, TONES, Facts, Page, Section, Steps, Summary, Table, in_words, say
+from .page import Facts, Page, Section, Steps, Summary, Table, in_words, say
+from .words import AREAS, TONES
 
 _CODES = {"good": "1;32", "warn": "1;33", "bad": "1;31", "ours": "1;34", "none": "1", "faint": "2"}
 _ONE_SCREEN = 80, 30

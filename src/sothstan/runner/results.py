@@ -8,7 +8,7 @@ from ..identity.baselines.blocks import AnswerBlocks
 from ..identity.baselines.two_sample import TwoSample, judge_peer
 from ..identity.interface import Clues, IdentityTest
 from ..probes import gathered, read
-from ..render.view import ReportView
+from ..render.check import ReportView
 from ..storage.report import seal_report, with_baselines
 from ..verdict import Verdict
 from ..verdict.comparison import other_causes

@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 import json
-import tempfile
-import threading
-import weakref
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -18,49 +14,13 @@ from ..identity.baselines.thresholds import ALPHA
 from ..text import Text
 from ..types import SCHEMA_VERSION, Baseline, Json
 from ..verdict.ranking import Measures
-from . import files, stream
+from . import chain, files, stream
 from .baseline import to_json as baseline_to_json
-from .records import text_from_json, text_to_json
-from .report import Sealed, broken_chain, checked, open_report, report_from_json, seal
-
-
-class SpillFile:
-    """Texts that wait on disk, so that an audit's memory does not grow with its reports. The file
-    has no name, so the system removes it however the program ends."""
-
-    def __init__(self) -> None:
-        with files.reporting("a temporary file", writing=True):
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._lock = threading.Lock()
-
-    def put(self, text: str) -> SpilledText:
-        packed = zlib.compress(text.encode(), 1)
-        with self._lock, files.reporting(tempfile.gettempdir(), writing=True):
-            start = self._file.seek(0, 2)
-            self._file.write(packed)
-            self._file.flush()
-        return SpilledText(self, start, len(packed))
-
-    def _get(self, start: int, size: int) -> str:
-        with self._lock, files.reporting(tempfile.gettempdir()):
-            self._file.seek(start)
-            packed = self._file.read(size)
-        return zlib.decompress(packed).decode()
-
-
-class SpilledText(NamedTuple):
-    spill_file: SpillFile
-    start: int
-    size: int
-
-    def text(self) -> str:
-        return self.spill_file._get(self.start, self.size)
-
+from .records import fields_to_json, from_json, to_json
+from .report import MAX_REPORT_BYTES, Sealed, checked, open_report, report_from_json, seal
+from .spill import SpilledText, SpillFile
 
 MAX_BYTES = 4 * 2**30
-MAX_REPORT_BYTES = 128 * 2**20
-"""Of one report, alone or in an audit, and of all of an audit's rows."""
 WORST_FIRST = ("MISMATCH", "SUSPICIOUS", "ERROR", "INCONCLUSIVE", "AUTHENTIC")
 _CODES_WORST_FIRST = (2, 1, COULD_NOT_TEST, 3)
 _NO_VERDICT = ("ERROR", "INCONCLUSIVE")
@@ -151,8 +111,9 @@ class Audit:
         return round(ALPHA * sum(row.exit_code != COULD_NOT_TEST for row in self.rows), 2)
 
 
-_PLAIN = (
-    "index name url model label exit_code runner_up group requests_used tokens_used chain_head"
+_OF_ROW = (
+    "index name url model label exit_code runner_up group requests_used tokens_used chain_head "
+    "reason date columns"
 ).split()
 
 
@@ -180,34 +141,23 @@ def spill(spill_file: SpillFile, report: Json) -> SpilledText:
 
 
 def _row_to_json(row: Row, compared: bool) -> Json:
-    record = {name: getattr(row, name) for name in _PLAIN}
-    record |= {"reason": text_to_json(row.reason), "date": row.date, "columns": dict(row.columns)}
-    if compared:
-        record["change"] = row.change
-    if row.measures:
-        record["measures"] = row.measures._asdict()
+    present = (name for name in ("measures", "previous") if getattr(row, name))
+    record = fields_to_json(row, *_OF_ROW, *["change"] * compared, *present)
     if row.other_results:
         record["other_results"] = [_row_to_json(each, False) for each in row.other_results]
-    if row.previous:
-        record["previous"] = row.previous._asdict()
     return record
 
 
 def _without_reports(audit: Audit) -> Json:
-    previous = audit.previous
     return seal(
         {
             "schema_version": SCHEMA_VERSION,
             "kind": "audit",
             "tool_version": __version__,
-            "date": audit.date,
-            "targets_digest": audit.targets_digest,
-            "targets": audit.targets,
-            "exit_code": audit.exit_code,
+            **fields_to_json(audit, "date", "targets_digest", "targets", "exit_code"),
             "expected_false_flags": audit.expected_false_flags,
-            "previous": previous
-            and {**previous._asdict(), "gone": [each._asdict() for each in previous.gone]},
-            "rows": [_row_to_json(row, previous is not None) for row in audit.rows],
+            "previous": to_json(audit.previous),
+            "rows": [_row_to_json(row, audit.previous is not None) for row in audit.rows],
         }
     )
 
@@ -237,45 +187,30 @@ def _audit_from_json(document: Json, filed: Sequence[_Filed], name: object) -> A
     records = document["rows"]
     others = [each for record in records for each in record.get("other_results", ())]
     if [each.head for each in filed] != [row["chain_head"] for row in (*records, *others)]:
-        raise broken_chain(name)
+        raise chain.broken(name)
     later = iter(filed[len(records) :])
 
     def row(record: Json, report: _Filed) -> Row:
-        return Row(
-            **{name: record[name] for name in _PLAIN},
-            reason=text_from_json(record["reason"]),
-            date=report.date,
-            spilled=report.spilled,
-            columns=record.get("columns", {}),
-            previous=Earlier(**record["previous"]) if "previous" in record else None,
-            measures=Measures(**record["measures"]) if "measures" in record else None,
-            other_results=[
-                row(each, next(later, report)) for each in record.get("other_results", ())
-            ],
+        retests = [row(each, next(later, report)) for each in record.get("other_results", ())]
+        return from_json(
+            Row, record, date=report.date, spilled=report.spilled, other_results=retests
         )
 
     rows = list(map(row, records, filed))
-    previous = document.get("previous")
-    return Audit(
-        rows,
-        document["date"],
-        document["targets_digest"],
-        document["targets"],
-        previous
-        and Previous(previous["head"], previous["date"], [Earlier(**e) for e in previous["gone"]]),
-        document["chain"]["head"],
-    )
+    return from_json(Audit, document, rows=rows, head=document["chain"]["head"])
 
 
 def load_result(path: files.PathLike, spill_file: SpillFile | None = None) -> Audit | Sealed:
     """An audit or a report, validated and with every chain checked."""
     filed: list[_Filed] = []
 
-    def file(item: Any) -> Json:
+    def file(item: Any, text: str) -> Json:
         nonlocal spill_file
         spill_file = spill_file or SpillFile()
         report = checked(item, f"{path}, reports/{len(filed)}")
-        filed.append(_Filed(report["chain"]["head"], report["date"], spill(spill_file, report)))
+        as_we_write_it = text.isascii() and "\n" not in text
+        spilled = spill_file.put(text) if as_we_write_it else spill(spill_file, report)
+        filed.append(_Filed(report["chain"]["head"], report["date"], spilled))
         return {}
 
     document = stream.read_object(path, "reports", file, MAX_REPORT_BYTES, MAX_BYTES)
@@ -296,12 +231,9 @@ def load_audit(path: files.PathLike, spill_file: SpillFile | None = None) -> Aud
 
 def load_previous(path: files.PathLike) -> Previous:
     """Its rows alone, all of them as yet `gone`. The audit's own chain covers them."""
-    document = stream.read_object(path, "reports", lambda report: {}, MAX_REPORT_BYTES, MAX_BYTES)
+    document = stream.read_object(path, "reports", lambda *_: {}, MAX_REPORT_BYTES, MAX_BYTES)
     if document.get("kind") != "audit":
         raise _no_audit(path)
     date = checked(document, path, "audit")["date"]
-    rows = [
-        Earlier(row["name"], row["url"], row["model"], row["label"], row.get("date", date))
-        for row in document["rows"]
-    ]
+    rows = [from_json(Earlier, {"date": date} | row) for row in document["rows"]]
     return Previous(document["chain"]["head"], date, rows)

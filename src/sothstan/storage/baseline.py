@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Set
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..probes import BY_NAME
-from ..types import Baseline, Json, Question, Shape
-from . import chain, files
-from .records import answer_from_json, observation_from_json, observation_to_json
+from ..types import Baseline, Json, Question
+from . import chain, files, records
+from .observations import answer_from_json, observation_from_json, observation_to_json
 from .schema import invalid, load_schema, validate
-
-__all__ = ["Baseline", "digest_of", "from_json", "load_baseline", "save_baseline", "to_json"]
 
 MAX_BYTES = 4 * 2**20
 _COMMON = frozenset({"model", "date", "tags", "observations"})
@@ -25,18 +22,12 @@ _DIGESTS: WeakKeyDictionary[Baseline, str] = WeakKeyDictionary()
 
 def to_json(baseline: Baseline) -> Json:
     return {
-        "schema_version": baseline.schema_version,
-        "model": baseline.model,
-        "family": baseline.family,
-        "date": baseline.date,
-        "host": baseline.host,
+        **records.fields_to_json(baseline, "schema_version", "model", "family", "date", "host"),
         "demo": baseline.demo,
         **({} if baseline.thinking is None else {"thinking": chain.plain(baseline.thinking)}),
-        "tags": list(baseline.tags),
-        "shape": asdict(baseline.shape),
-        "seed": baseline.seed,
-        "adversarial": baseline.adversarial,
-        "probe_versions": dict(baseline.probe_versions),
+        **records.fields_to_json(
+            baseline, "tags", "shape", "seed", "adversarial", "probe_versions"
+        ),
         "questions": [
             {
                 "prompt": question.prompt,
@@ -70,18 +61,8 @@ def from_json(document: Any, name: object) -> Baseline:
     )
     if len({question.id for question in questions}) < len(questions):
         raise invalid(name, "baseline", "questions: a prompt is repeated")
-    plain = ("model", "family", "date", "host", "demo", "seed", "adversarial", "probe_versions")
-    return Baseline(
-        **{field: checked[field] for field in plain},
-        schema_version=checked["schema_version"],
-        thinking=checked.get("thinking"),
-        tags=tuple(checked["tags"]),
-        shape=Shape(**checked["shape"]),
-        questions=questions,
-        observations=tuple(
-            observation_from_json(each, name, "baseline") for each in checked["observations"]
-        ),
-    )
+    seen = tuple(observation_from_json(each, name, "baseline") for each in checked["observations"])
+    return records.from_json(Baseline, checked, questions=questions, observations=seen)
 
 
 def resembles(keys: Set[str], whole: bool) -> bool:
@@ -100,7 +81,7 @@ def digest_of(baseline: Baseline) -> str:
 
 def load_baseline(path: files.PathLike) -> Baseline:
     """Raises `FileError`, naming the file and the fault."""
-    return from_json(files.parse_json(files.read_bytes(path, MAX_BYTES), path), path)
+    return from_json(files.read_json(path, MAX_BYTES), path)
 
 
 def save_baseline(baseline: Baseline, path: files.PathLike) -> None:

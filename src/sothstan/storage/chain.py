@@ -11,8 +11,12 @@ import json
 import re
 from collections.abc import Iterable
 
-_compact = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
-_MAY_BE_WHOLE = re.compile(r"\.0(?![^,\]}])"), re.compile(r"e\+")
+from ..errors import FileError
+
+_compact = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
+_POINT_ZERO = re.compile(r"\.0(?![^,\]}])")
 
 
 def plain(number: float) -> float:
@@ -21,9 +25,9 @@ def plain(number: float) -> float:
 
 
 def _canonical(value: object) -> str:
-    """With every number `plain`. Only a text that may hold another is read back."""
+    """With every number `plain`. Only a text that may hold a whole float is parsed for it."""
     text = _compact(value)
-    if any(pattern.search(text) for pattern in _MAY_BE_WHOLE):
+    if "e+" in text or _POINT_ZERO.search(text):
         return _compact(json.loads(text, parse_float=lambda digits: plain(float(digits))))
     return text
 
@@ -38,3 +42,10 @@ def head(records: Iterable[object]) -> str:
     for record in records:
         link = digest(record, link)
     return link
+
+
+def broken(name: object) -> FileError:
+    return FileError(
+        f"{name}: the hash chain is broken. The file was changed after it was written.",
+        f"{name}：哈希链已损坏，文件在写入后被改动过。",
+    )

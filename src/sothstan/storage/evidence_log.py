@@ -16,10 +16,9 @@ from typing import BinaryIO
 from ..types import Json, Observation
 from ..verdict.report import BudgetRecord, Report
 from . import files
-from .audit import MAX_REPORT_BYTES
-from .records import observation_from_json, observation_to_json
-from .report import Sealed, open_report, seal_report
-from .schema import invalid, validate
+from .observations import observation_from_json, observation_to_json
+from .report import MAX_REPORT_BYTES, Sealed, open_report, seal_report
+from .schema import invalid, validate_all
 
 
 class EvidenceLog:
@@ -78,13 +77,12 @@ def load_evidence_log(path: files.PathLike) -> Sealed:
 def read_log(path: files.PathLike) -> tuple[Sealed, Json]:
     """That report, and what a resumed `collect` must keep to."""
     report, budget, arrived, resume = None, None, {}, {}
-    for line in files.whole_lines(path, MAX_REPORT_BYTES):
-        record = validate(files.parse_json(line, path), "evidence", path)
+    lines = enumerate(files.whole_lines(path, MAX_REPORT_BYTES), 1)
+    documents = {f"{path}:{number}": files.parse_json(line, path) for number, line in lines}
+    for record in validate_all(documents, "evidence"):
         if "unfinished" in record:
-            report, resume = (
-                open_report(record["unfinished"], path).report,
-                record.get("resume", {}),
-            )
+            report = open_report(record["unfinished"], path).report
+            resume = record.get("resume", {})
         elif record.keys() == {"place", "budget", "observation"}:
             observation = observation_from_json(record["observation"], path, "evidence")
             arrived[observation.id] = record["place"], observation

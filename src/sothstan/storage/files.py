@@ -7,7 +7,6 @@ import itertools
 import json
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -114,13 +113,17 @@ def parse_json(data: bytes | str, name: object) -> Any:
         raise not_json(name, error) from None
 
 
+def read_json(path: PathLike, limit: int = MAX_BYTES) -> Any:
+    return parse_json(read_bytes(path, limit), path)
+
+
 def to_json(value: Any) -> str:
     return json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{secrets.token_hex(6)}.tmp")
+    return path.with_name(f".{os.urandom(6).hex()}.tmp")
 
 
 def check_writable(path: PathLike) -> None:

@@ -5,63 +5,64 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import UsageError
-from ..identity.share import Share
 from ..types import SCHEMA_VERSION, Json
 from ..verdict.history import Entry, History
-from ..verdict.report import Report
 from ..wire.urls import Endpoint
 from . import chain, files
 from .lock import alone
-from .report import broken_chain
-from .schema import validate
+from .records import from_json, to_json
+from .schema import validate_all
+
+if TYPE_CHECKING:
+    from ..verdict.report import Report
 
 MAX_BYTES = 64 * 2**20
 _PATIENCE = 120
 """Seconds to wait for overlapping checks to add their lines."""
 
 
-def _link(line: Json, before: Sequence[Json]) -> str:
-    content = {name: value for name, value in line.items() if name != "link"}
-    return chain.digest(content, before[-1]["link"] if before else "")
+def _link(line: Json, previous: str) -> str:
+    return chain.digest({name: value for name, value in line.items() if name != "link"}, previous)
+
+
+def _head(lines: Sequence[Json]) -> str:
+    return str(lines[-1]["link"]) if lines else ""
 
 
 def read_lines(path: files.PathLike) -> list[Json]:
     """As they were written, in whichever format, with the chain checked."""
-    lines: list[Json] = []
-    for number, text in enumerate(files.read_text(path, MAX_BYTES).split("\n"), 1):
-        if text.strip():
-            name = f"{path}:{number}"
-            line = validate(files.parse_json(text, name), "history", name)
-            if line["link"] != _link(line, lines):
-                raise broken_chain(name)
-            lines.append(line)
+    texts = enumerate(files.read_text(path, MAX_BYTES).split("\n"), 1)
+    named = ((f"{path}:{number}", text) for number, text in texts if text.strip())
+    documents = {name: files.parse_json(text, name) for name, text in named}
+    lines, link = validate_all(documents, "history"), ""
+    for name, line in documents.items():
+        if (link := _link(line, link)) != line["link"]:
+            raise chain.broken(name)
     return lines
 
 
-def _address(line: Json) -> str:
+@lru_cache(maxsize=16)
+def _address(url: str) -> str:
     """Formats 1 and 2 kept any token that was in the URL's path."""
     with suppress(UsageError):
-        if (endpoint := Endpoint.parse(line["url"])).path_secrets:
+        if (endpoint := Endpoint.parse(url)).path_secrets:
             return endpoint.shown
-    return str(line["url"])
+    return url
 
 
 def _entry_from_json(line: Json) -> Entry:
     # Format 1 did not say whether the runner-up fitted. Only a mix was known to name one that did.
     fits = line["label"] == "SUSPICIOUS" and "mixed_routing" in line["alarms"]
-    values = {"runner_up_fits": fits, **line, "share": line["share"] and Share(**line["share"])}
-    values["url"] = _address(line)
-    return Entry(
-        **{field.name: values[field.name] for field in fields(Entry) if field.name in values}
-    )
+    return from_json(Entry, {"runner_up_fits": fits} | line, url=_address(line["url"]))
 
 
 def history_of(lines: Sequence[Json]) -> History:
-    return History([_entry_from_json(line) for line in lines], lines[-1]["link"] if lines else "")
+    return History([_entry_from_json(line) for line in lines], _head(lines))
 
 
 def history_to_json(history: History, lines: Sequence[Json]) -> Json:
@@ -87,8 +88,8 @@ def history_to_json(history: History, lines: Sequence[Json]) -> Json:
 
 def _lines_of(path: files.PathLike, url: str, model: str) -> list[Json]:
     lines = read_lines(path) if Path(path).exists() else []
-    if lines and (_address(lines[0]), lines[0]["model"]) != (url, model):
-        other = f"{lines[0]['model']} @ {_address(lines[0])}"
+    if lines and (_address(lines[0]["url"]), lines[0]["model"]) != (url, model):
+        other = f"{lines[0]['model']} @ {_address(lines[0]['url'])}"
         raise UsageError(
             f"{path} is the history of {other}. Use one file for each endpoint and model.",
             f"{path} 记录的是 {other}。每个接口和模型请各用一个文件。",
@@ -105,10 +106,9 @@ def check_appendable(path: files.PathLike, url: str, model: str) -> None:
 def append(path: files.PathLike, report: Report) -> History:
     """Add a check and return the whole log. The file is replaced, so no line is ever torn."""
     entry = Entry.of(report)
-    share = entry.share and entry.share._asdict()
-    line = {"schema_version": SCHEMA_VERSION, **asdict(entry), "share": share}
+    line = {"schema_version": SCHEMA_VERSION, **to_json(entry)}
     with alone(path, _PATIENCE):
         lines = _lines_of(path, entry.url, entry.model)
-        lines.append({**line, "link": _link(line, lines)})
+        lines.append({**line, "link": _link(line, _head(lines))})
         files.write_text(path, (json.dumps(each) + "\n" for each in lines))
     return history_of(lines)

@@ -1,78 +1,25 @@
-"""Observations and messages as JSON, the same in every kind of file."""
+"""Typed values as JSON and back, by their fields' annotations. The same in every kind of file."""
 
 from __future__ import annotations
 
-import re
-import sys
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
 from datetime import datetime, timezone
-from functools import lru_cache
-from operator import attrgetter
+from enum import Enum
+from functools import cache, partial
+from types import UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from ..probes import BY_NAME
 from ..text import Text
-from ..types import Answer, Json, Observation, RequestId
-from .schema import invalid
+from ..types import Json
 
-_DEFAULTS = {field.name: field.default for field in fields(Observation)}
-_values_of = attrgetter(*_DEFAULTS)
-_REPEATED = ("finish", "model", "gateway", "at")
-"""Texts that many observations hold, and that are kept once."""
+Value = TypeVar("Value")
+_Reader = Callable[[Any], Any]
+_SCALARS = (str, int, float, bool, type(None))
 
 
 def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="seconds")
-
-
-def observation_to_json(observation: Observation) -> Json:
-    """Fields at their defaults are left out. An answer is its words, joined by spaces."""
-    record = {
-        name: list(value) if isinstance(value, tuple) else value
-        for (name, default), value in zip(_DEFAULTS.items(), _values_of(observation), strict=True)
-        if value != default
-    }
-    probe, key, peer = observation.id
-    record["id"] = "/".join((probe, *key))
-    if peer is not None:
-        record["peer"] = peer
-    if observation.answer:
-        record["answer"] = " ".join(observation.answer)
-    if observation.noted:
-        record["noted"] = {name: list(words) for name, words in observation.noted}
-    return record
-
-
-def answer_from_json(text: str) -> Answer:
-    """A registry holds few different words, many times over."""
-    return tuple(map(sys.intern, text.split(" ")))
-
-
-@lru_cache(maxsize=4096)
-def _id_from_json(text: str, peer: int | None) -> RequestId | None:
-    # Format 1 had no `peer`, and wrote it in place of the probe's name.
-    if earlier := re.fullmatch(r"peer/([0-9]{1,2})/(.*)", text):
-        text, peer = f"questions/{earlier[2]}", int(earlier[1])
-    probe, _, key = text.partition("/")
-    if probe not in BY_NAME or not re.fullmatch(BY_NAME[probe].records.keys, key):
-        return None
-    return RequestId(probe, tuple(key.split("/")), peer)
-
-
-def observation_from_json(record: Json, name: object, kind: str) -> Observation:
-    """`record` has passed the schema of this `kind` of file."""
-    values: Json = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
-    values["id"] = _id_from_json(record["id"], values.pop("peer", None))
-    if values["id"] is None:
-        raise invalid(name, kind, f"observations: no probe sends a request {record['id']!r}")
-    if "answer" in record:
-        values["answer"] = answer_from_json(record["answer"])
-    values["noted"] = tuple(
-        sorted((n, tuple(words)) for n, words in record.get("noted", {}).items())
-    )
-    for field in _REPEATED:
-        if values.get(field):
-            values[field] = sys.intern(values[field])
-    return Observation(**values)
 
 
 def text_to_json(text: Text) -> Json:
@@ -81,3 +28,56 @@ def text_to_json(text: Text) -> Json:
 
 def text_from_json(record: Json) -> Text:
     return Text(record["message"], record["message_zh"])
+
+
+def to_json(value: Any) -> Any:
+    """A dataclass or a named tuple becomes an object, and any other sequence an array."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Text):
+        return text_to_json(value)
+    if is_dataclass(value):
+        return fields_to_json(value, *(field.name for field in fields(value)))
+    if hasattr(value, "_fields"):
+        return fields_to_json(value, *value._fields)
+    if isinstance(value, Mapping):
+        return {name: to_json(each) for name, each in value.items()}
+    return [to_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def fields_to_json(value: object, *names: str) -> Json:
+    return {name: to_json(getattr(value, name)) for name in names}
+
+
+def _reader(kind: Any) -> _Reader | None:
+    """`None` if JSON gives such a value as it is. A null in an array of records is dropped."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):  # `from_json` passes null through
+        return _reader(arguments[0])
+    if origin in (tuple, Sequence):
+        item, holder = _reader(arguments[0]), tuple if origin is tuple else list
+        return (lambda items: holder(map(item, filter(None, items)))) if item else holder
+    if kind is Text:
+        return text_from_json
+    if is_dataclass(kind) or hasattr(kind, "_fields"):
+        return partial(from_json, kind)
+    return kind if isinstance(kind, type(Enum)) else None
+
+
+@cache
+def _readers(kind: Any) -> dict[str, _Reader | None]:
+    # `Figure` names itself, and is JSON already.
+    hints = get_type_hints(kind, localns={"Figure": object})
+    return {name: _reader(hint) for name, hint in hints.items()}
+
+
+def from_json(kind: Callable[..., Value], record: Json, /, **given: object) -> Value:
+    """From a `record` that has passed its schema, and the fields that are `given` in its place.
+    What it lacks keeps its default, and what it has besides is ignored."""
+    for name, read in _readers(kind).items():
+        if name in record and name not in given:
+            value = record[name]
+            given[name] = read(value) if read and value is not None else value
+    return kind(**given)

@@ -22,12 +22,12 @@ from ..text import Text
 from ..types import Baseline
 from . import files
 from .baseline import MAX_BYTES, digest_of, from_json, load_baseline, resembles
-from .files import PathLike, parse_json, read_bytes
 from .schema import invalid, validate
 
 MAX_BASELINES = 1000
 MAX_FILES = 10_000
 MAX_UNPACKED_BYTES = 128 * 2**20
+MAX_REFERENCES_BYTES = 8 * 2**20
 _NAMED_IN_A_NOTE = 5
 _File = tuple[str, bytes]
 """A name, and the content up to one byte past a baseline's limit."""
@@ -186,35 +186,6 @@ def _of_another_model(model: str, given: Sequence[Baseline]) -> UsageError:
     )
 
 
-def choose(
-    model: str,
-    registry: Sequence[Baseline],
-    given: Sequence[Baseline] = (),
-    ignored: Sequence[str] = (),
-    include_demo: bool = False,
-    one_of_many: bool = False,
-) -> tuple[list[Baseline], list[Baseline]]:
-    """The claimed model's baselines and its rivals, for every command alike. Only a baseline that
-    bears the model's name stands for it, and those `given` then take the registry's place.
-
-    To give baselines and have none of the model is a mistake, unless it is `one_of_many` models.
-    """
-    pool = [*registry, *(demo_baselines() if include_demo else ())]
-    own = named([*given, *pool], model)
-    claimed = [baseline for baseline in own if baseline in given] or own
-    if given and not claimed and not one_of_many:
-        raise _of_another_model(model, given)
-    demos = include_demo or any(baseline.demo for baseline in claimed)
-    others = [*given, *(baseline for baseline in pool if demos or not baseline.demo)]
-    if unknown := [name for name in ignored if not named([*given, *pool], name)]:
-        raise UsageError(
-            f"--ignore-rival {unknown[0]}: there is no baseline of that name.",
-            f"--ignore-rival {unknown[0]}：没有这个名字的基线。",
-        )
-    left_out = {*own, *named([*given, *pool], *ignored)}
-    return distinct(claimed), distinct(b for b in others if b not in left_out)
-
-
 class BaselinePool(NamedTuple):
     """The baselines that a command may use, as its flags name them."""
 
@@ -244,12 +215,25 @@ class BaselinePool(NamedTuple):
     def choose(
         self, model: str, one_of_many: bool = False
     ) -> tuple[list[Baseline], list[Baseline]]:
-        return choose(
-            model, self.registry, self.given, self.ignored, self.include_demo, one_of_many
-        )
+        """The claimed model's baselines and its rivals. Only a baseline that bears the model's name
+        stands for it, and those `given` then take the registry's place.
 
-
-MAX_REFERENCES_BYTES = 8 * 2**20
+        To give baselines and have none of the model is a mistake, unless it is `one_of_many`.
+        """
+        given, pool = self.given, [*self.registry, *(demo_baselines() if self.include_demo else ())]
+        own = named([*given, *pool], model)
+        claimed = [baseline for baseline in own if baseline in given] or own
+        if given and not claimed and not one_of_many:
+            raise _of_another_model(model, given)
+        if unknown := [name for name in self.ignored if not named([*given, *pool], name)]:
+            raise UsageError(
+                f"--ignore-rival {unknown[0]}: there is no baseline of that name.",
+                f"--ignore-rival {unknown[0]}：没有这个名字的基线。",
+            )
+        demos = self.include_demo or any(baseline.demo for baseline in claimed)
+        others = [*given, *(baseline for baseline in pool if demos or not baseline.demo)]
+        left_out = {*own, *named([*given, *pool], *self.ignored)}
+        return distinct(claimed), distinct(b for b in others if b not in left_out)
 
 
 def references_from_json(document: Any, name: object) -> References:
@@ -261,5 +245,5 @@ def references_from_json(document: Any, name: object) -> References:
         raise invalid(name, "references", str(error)) from None
 
 
-def load_references(path: PathLike) -> References:
-    return references_from_json(parse_json(read_bytes(path, MAX_REFERENCES_BYTES), path), path)
+def load_references(path: files.PathLike) -> References:
+    return references_from_json(files.read_json(path, MAX_REFERENCES_BYTES), path)

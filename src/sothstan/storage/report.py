@@ -3,29 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._version import __version__
-from ..errors import FileError, SothstanError
-from ..types import SCHEMA_VERSION, Area, Baseline, Json, Run, Shape, Skip
+from ..errors import SothstanError
+from ..types import SCHEMA_VERSION, Area, Baseline, Json, Run, Skip
 from ..verdict.report import BaselineUsed, BudgetRecord, Evidence, Failure, Report
+from ..wire.ledgers.statement import Statement
 from . import baseline as baselines
-from . import chain
-from .records import observation_from_json, observation_to_json, text_from_json, text_to_json
+from . import chain, verdicts
+from .observations import observation_from_json, observation_to_json
+from .records import fields_to_json, from_json, text_from_json, text_to_json, to_json
 from .schema import validate
-from .statement import price_from_json, price_to_json, statement_from_json, statement_to_json
-from .verdicts import (
-    comparison_from_json,
-    comparison_to_json,
-    finding_from_json,
-    finding_to_json,
-    identity_from_json,
-    identity_to_json,
-    verdict_from_json,
-    verdict_to_json,
-)
 
+MAX_REPORT_BYTES = 128 * 2**20
+"""Of one report, alone or in an audit, and of all of an audit's rows."""
 _SPENT = ("requests", "prompt_tokens", "output_tokens")
 
 
@@ -68,32 +61,30 @@ def _skip_from_json(record: Json) -> Skip:
 
 
 def _budget_to_json(budget: BudgetRecord) -> Json:
-    price = budget.price
-    return {
-        **dict(zip(BudgetRecord._fields[:6], budget, strict=False)),
+    return fields_to_json(budget, *BudgetRecord._fields[:6], "price") | {
         "failed": dict(zip(_SPENT, budget.failed, strict=True)),
-        "price": price and price_to_json(price),
-        "cost": price
-        and round(budget.cost(*budget.answered) if budget.spent is None else budget.spent, 8),
+        "cost": budget.price and round(budget.total, 8),
     }
 
 
 def _budget_from_json(record: Json) -> BudgetRecord:
-    failed, price = record.get("failed", {}), record.get("price")
-    requests, read, written = (failed.get(name, 0) for name in _SPENT)
-    spending = BudgetRecord(*(record[name] for name in BudgetRecord._fields[:6]))
-    return spending._replace(
-        failed=(requests, read, written),
-        price=price and price_from_json(price),
-        spent=record.get("cost"),
-    )
+    failed = tuple(record.get("failed", {}).get(name, 0) for name in _SPENT)
+    return from_json(BudgetRecord, record, failed=failed, spent=record.get("cost"))
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_nulls(each) for name, each in value.items() if each is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def _statement_to_json(statement: Statement) -> Json:
+    record: Json = to_json(statement)
+    return record | {"stretches": _without_nulls(record["stretches"])}
 
 
 def _lines_to_json(report: Report) -> Json:
-    lines: Json = {
-        name: {"status": line.status.value, "not_checked": list(line.not_checked)}
-        for name, line in report.lines.items()
-    }
+    lines: Json = to_json(report.lines)
     if lines:
         lines[Area.SERVICE.value] |= report.service._asdict()
     return lines
@@ -101,36 +92,29 @@ def _lines_to_json(report: Report) -> Json:
 
 def seal_report(report: Report) -> Sealed:
     evidence, run, error = report.evidence, report.evidence.run, report.error
-    findings = [finding_to_json(finding) for finding in report.findings]
+    findings = [verdicts.finding_to_json(finding) for finding in report.findings]
     document = seal(
         {
             "schema_version": SCHEMA_VERSION,
             "kind": evidence.kind,
             "tool_version": __version__,
             "date": run.date,
-            "target": {
-                "url": evidence.url,
-                "model": run.model,
-                "request_model": run.request_model,
-                "shape": run.shape and asdict(run.shape),
-                "peers": list(run.peers),
-                "peer_url": evidence.peer_url,
-                "via": run.via,
-            },
+            "target": {"url": evidence.url, "peer_url": evidence.peer_url}
+            | fields_to_json(run, "model", "request_model", "shape", "peers", "via"),
             "depth": evidence.depth,
             "requests_covered": report.requests_covered,
             "exit_code": report.exit_code,
             "error": error and error_to_json(error),
-            **verdict_to_json(report.verdict),
-            "identity": report.identity and identity_to_json(report.identity),
-            "comparison": report.comparison and comparison_to_json(report.comparison),
+            **verdicts.verdict_to_json(report.verdict),
+            "identity": report.identity and verdicts.identity_to_json(report.identity),
+            "comparison": report.comparison and verdicts.comparison_to_json(report.comparison),
             "lines": _lines_to_json(report),
             "findings": findings,
             "hard_events": [finding for finding in findings if finding["severity"] == "alarm"],
             "skipped": [_skip_to_json(skip) for skip in run.skipped],
             "budget": _budget_to_json(evidence.budget),
-            "statement": evidence.statement and statement_to_json(evidence.statement),
-            "baselines": [used._asdict() for used in report.baselines],
+            "statement": evidence.statement and _statement_to_json(evidence.statement),
+            "baselines": to_json(report.baselines),
             "embedded_baselines": [baselines.to_json(each) for each in report.embedded],
             "thresholds": dict(report.thresholds),
             "observations": [observation_to_json(each) for each in evidence.observations],
@@ -139,62 +123,37 @@ def seal_report(report: Report) -> Sealed:
     return Sealed(replace(report, head=document["chain"]["head"]), document)
 
 
-def _evidence_from_json(document: Json, name: object) -> Evidence:
-    target = document["target"]
-    run = Run(
-        model=target["model"],
-        request_model=target["request_model"],
-        date=document["date"],
-        shape=target["shape"] and Shape(**target["shape"]),
-        peers=tuple(target["peers"]),
-        skipped=tuple(map(_skip_from_json, document["skipped"])),
-        via=target.get("via"),
-    )
-    return Evidence(
-        kind=document["kind"],
-        url=target["url"],
-        run=run,
-        observations=[observation_from_json(o, name, "report") for o in document["observations"]],
-        budget=_budget_from_json(document["budget"]),
-        depth=document["depth"],
-        peer_url=target["peer_url"],
-        statement=statement_from_json(document["statement"]) if document.get("statement") else None,
-    )
-
-
 def report_from_json(document: Json, name: object) -> Sealed:
     """`document` has been `checked`."""
-    error, comparison = document["error"], document["comparison"]
-    report = Report(
-        _evidence_from_json(document, name),
-        verdict=verdict_from_json(document),
-        comparison=comparison and comparison_from_json(comparison),
+    target, error = document["target"], document["error"]
+    skipped = tuple(map(_skip_from_json, document["skipped"]))
+    evidence = from_json(
+        Evidence,
+        document | target,
+        run=from_json(Run, target, date=document["date"], skipped=skipped),
+        observations=[observation_from_json(o, name, "report") for o in document["observations"]],
+        budget=_budget_from_json(document["budget"]),
+    )
+    embedded = document["embedded_baselines"]
+    report = from_json(
+        Report,
+        document,
+        evidence=evidence,
+        verdict=verdicts.verdict_from_json(document),
         error=error and Failure(error["kind"], text_from_json(error)),
-        identity=identity_from_json(document),
-        findings=[finding_from_json(each) for each in document["findings"]],
-        baselines=[BaselineUsed(**each) for each in document["baselines"]],
-        embedded=[
-            baselines.from_json(each, f"{name}, embedded_baselines")
-            for each in document["embedded_baselines"]
-        ],
-        thresholds=document["thresholds"],
+        identity=verdicts.identity_from_json(document),
+        findings=verdicts.findings_from_json(document),
+        embedded=[baselines.from_json(each, f"{name}, embedded_baselines") for each in embedded],
         head=document["chain"]["head"],
     )
     return Sealed(report, document)
-
-
-def broken_chain(name: object) -> FileError:
-    return FileError(
-        f"{name}: the hash chain is broken. The file was changed after it was written.",
-        f"{name}：哈希链已损坏，文件在写入后被改动过。",
-    )
 
 
 def checked(document: Any, name: object, kind: str = "report") -> Json:
     """Validate a sealed document, and check its chain."""
     report = validate(document, kind, name)
     if report["chain"]["head"] != _chain_head(report):
-        raise broken_chain(name)
+        raise chain.broken(name)
     return report
 
 

@@ -5,144 +5,127 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib.resources import files
+from itertools import chain, filterfalse
+from operator import gt, lt
+from pkgutil import get_data
 from typing import Any
 
 from ..errors import FileError
 from ..types import SCHEMA_VERSION, Json
 
 _TYPES = {
-    dict: ("object",),
-    list: ("array",),
-    str: ("string",),
-    int: ("integer", "number"),
-    float: ("number",),
-    bool: ("boolean",),
-    type(None): ("null",),
+    dict: "object",
+    list: "array",
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
 }
 
 
 class _Invalid(Exception):
-    def __init__(self, problem: str) -> None:
-        self.problem = problem
+    def __init__(self, problem: str, value: object) -> None:
+        self.problem, self.value = problem, value
         self.path: list[str] = []
+
+    def within(self, places: Iterable[tuple[object, object, object]]) -> _Invalid:
+        """Go one level up. `places` gives each container, a key of it, and the value there."""
+        self.value, key = next((owner, key) for owner, key, value in places if value is self.value)
+        self.path.insert(0, str(key)[:40])
+        return self
 
 
 @cache
 def load_schema(kind: str) -> Json:
-    schema: Json = json.loads((files("sothstan") / "schemas" / f"{kind}.json").read_bytes())
+    schema: Json = json.loads(get_data("sothstan", f"schemas/{kind}.json") or b"")
     return schema
 
 
-_Check = Callable[[Any], None]
+@cache
+def _definition(reference: str) -> Json:
+    file, _, name = reference.partition(".json#/definitions/")
+    rules: Json = load_schema(file)["definitions"][name]
+    return rules
 
 
-def _bounded(rules: Json, least: str, most: str) -> tuple[float, float, str]:
-    bounds = ", ".join(f"{name} {rules[name]}" for name in (least, most) if name in rules)
-    return rules.get(least, -math.inf), rules.get(most, math.inf), f"out of range ({bounds})"
+def _check_range(
+    values: list[Any], size: Callable[[Any], float] | None, rules: Json, least: str, most: str
+) -> None:
+    for bound, extreme, beyond in ((least, min, lt), (most, max, gt)):
+        if bound in rules:
+            value = extreme(values, key=size)
+            if beyond(size(value) if size else value, rules[bound]):
+                raise _Invalid(f"out of range ({bound} {rules[bound]})", value)
 
 
-def _for_texts(rules: Json) -> _Check:
-    low, high, outside = _bounded(rules, "minLength", "maxLength")
-    pattern = re.compile(rules["pattern"]) if "pattern" in rules else None
-
-    def check(value: str) -> None:
-        if not low <= len(value) <= high:
-            raise _Invalid(outside)
-        if pattern and not pattern.fullmatch(value):
-            raise _Invalid("not in the expected form")
-
-    return check
+def _check_texts(texts: list[str], rules: Json) -> None:
+    _check_range(texts, len, rules, "minLength", "maxLength")
+    if "pattern" in rules:
+        for text in filterfalse(re.compile(rules["pattern"]).fullmatch, set(texts)):
+            raise _Invalid("not in the expected form", text)
 
 
-def _for_numbers(rules: Json) -> _Check:
-    low, high, outside = _bounded(rules, "minimum", "maximum")
-
-    def check(value: float) -> None:
-        if not -math.inf < value < math.inf:
-            raise _Invalid("not a finite number")
-        if not low <= value <= high:
-            raise _Invalid(outside)
-
-    return check
+def _check_numbers(numbers: list[float], rules: Json) -> None:
+    if isinstance(numbers[0], float):
+        for number in filterfalse(math.isfinite, numbers):
+            raise _Invalid("not a finite number", number)
+    _check_range(numbers, None, rules, "minimum", "maximum")
 
 
-def _for_arrays(rules: Json) -> _Check:
-    low, high, outside = _bounded(rules, "minItems", "maxItems")
-    items = _Checks(rules["items"]) if "items" in rules else _ANYTHING
-
-    def check(value: list[object]) -> None:
-        if not low <= len(value) <= high:
-            raise _Invalid(outside)
-        for index, item in enumerate(value):
-            try:
-                items[type(item)](item)
-            except _Invalid as invalid:
-                invalid.path.insert(0, str(index))
-                raise
-
-    return check
+def _check_arrays(arrays: list[list[object]], rules: Json) -> None:
+    _check_range(arrays, len, rules, "minItems", "maxItems")
+    try:
+        _check(list(chain.from_iterable(arrays)), rules.get("items", {}))
+    except _Invalid as fault:
+        raise fault.within((each, *item) for each in arrays for item in enumerate(each)) from None
 
 
-def _for_objects(rules: Json) -> _Check:
-    required, others = rules.get("required", ()), rules.get("additionalProperties", {})
-    known = {name: _Checks(each) for name, each in rules.get("properties", {}).items()}
-    rest = None if others is False else _Checks(others) if others else _ANYTHING
+def _check_objects(objects: list[Json], rules: Json) -> None:
+    known, others = rules.get("properties", {}), rules.get("additionalProperties", {})
+    by_keys: dict[tuple[str, ...], list[Json]] = {}
+    for each in objects:
+        by_keys.setdefault(tuple(each), []).append(each)
+    columns: dict[str | None, list[object]] = {}
+    for keys, alike in by_keys.items():
+        for name in filterfalse(keys.__contains__, rules.get("required", ())):
+            raise _Invalid(f"missing {name!r}", alike[0])
+        for name, column in zip(keys, zip(*map(dict.values, alike), strict=True), strict=True):
+            if others is False and name not in known:
+                raise _Invalid(f"unknown field {name[:40]!r}", alike[0])
+            columns.setdefault(name if name in known else None, []).extend(column)
+    for field, values in columns.items():
+        try:
+            _check(values, known.get(field, others))
+        except _Invalid as fault:
+            places = ((each, *item) for each in objects for item in each.items())
+            raise fault.within(p for p in places if field in (None, p[1])) from None
 
-    def check(value: Json) -> None:
-        for name in required:
-            if name not in value:
-                raise _Invalid(f"missing {name!r}")
-        for name, item in value.items():
-            if (checks := known.get(name, rest)) is None:
-                raise _Invalid(f"unknown field {name[:40]!r}")
-            try:
-                checks[type(item)](item)
-            except _Invalid as invalid:
-                invalid.path.insert(0, name[:40])
-                raise
 
-    return check
-
-
-_FOR_TYPE: dict[type, Callable[[Json], _Check]] = {
-    str: _for_texts,
-    list: _for_arrays,
-    dict: _for_objects,
+_CHECKS: dict[type, Callable[[Any, Json], None]] = {
+    str: _check_texts,
+    int: _check_numbers,
+    float: _check_numbers,
+    list: _check_arrays,
+    dict: _check_objects,
 }
 
 
-class _Checks(dict[type, _Check]):
-    """One place in a schema: the check for each type of value, made when it is first met."""
-
-    def __init__(self, rules: Json) -> None:
-        if "$ref" in rules:
-            file, _, name = rules["$ref"].partition(".json#/definitions/")
-            rules = load_schema(file)["definitions"][name]
-        self._rules = rules
-
-    def __missing__(self, kind: type) -> _Check:
-        wanted, allowed = self._rules.get("type"), self._rules.get("enum")
-        if wanted and not any(name in wanted for name in _TYPES[kind]):
-            raise _Invalid(f"expected {wanted}")
-
-        def one_of(value: object) -> None:
-            if allowed and value not in allowed:
-                raise _Invalid(f"expected one of {allowed}")
-
-        plain = allowed or kind is type(None)
-        self[kind] = one_of if plain else _FOR_TYPE.get(kind, _for_numbers)(self._rules)
-        return self[kind]
-
-
-_ANYTHING = _Checks({})
-
-
-@cache
-def _checks_for(kind: str) -> _Checks:
-    return _Checks(load_schema(kind))
+def _check(values: list[Any], rules: Json) -> None:
+    """All the values at one place of a schema together, so that built-ins do the looping."""
+    rules = _definition(rules["$ref"]) if "$ref" in rules else rules
+    wanted, kinds = rules.get("type"), dict.fromkeys(map(type, values))
+    for kind in kinds:
+        own = values if len(kinds) == 1 else [each for each in values if type(each) is kind]
+        if wanted and _TYPES[kind] not in wanted and not (kind is int and "number" in wanted):
+            raise _Invalid(f"expected {wanted}", own[0])
+        if "enum" in rules:
+            for value in filterfalse(rules["enum"].__contains__, own):
+                raise _Invalid(f"expected one of {rules['enum']}", value)
+        elif kind in _CHECKS:
+            _CHECKS[kind](own, rules)
 
 
 def invalid(name: object, kind: str, problem: str) -> FileError:
@@ -151,22 +134,26 @@ def invalid(name: object, kind: str, problem: str) -> FileError:
     )
 
 
-def validate(document: Any, kind: str, name: object) -> Json:
-    """Return the document, or raise `FileError` naming the file and the fault."""
-    version = document.get("schema_version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > SCHEMA_VERSION:
-        raise FileError(
-            f"{name} has format version {version}, newer than this program's "
-            f"{SCHEMA_VERSION}. Update sothstan.",
-            f"{name} 的格式版本是 {version}，比本程序的 {SCHEMA_VERSION} 新。请升级 sothstan。",
-        )
+def validate_all(documents: Mapping[str, Any], kind: str) -> list[Json]:
+    """Return the documents, or raise `FileError` with the name of a faulty one and its fault."""
+    for name, document in documents.items():
+        version = document.get("schema_version") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > SCHEMA_VERSION:
+            raise FileError(
+                f"{name} has format version {version}, newer than this program's "
+                f"{SCHEMA_VERSION}. Update sothstan.",
+                f"{name} 的格式版本是 {version}，比本程序的 {SCHEMA_VERSION} 新。请升级 sothstan。",
+            )
     try:
-        _checks_for(kind)[type(document)](document)
+        _check(list(documents.values()), load_schema(kind))
     except _Invalid as fault:
-        raise invalid(
-            name, kind, f"{'/'.join(fault.path) or 'top level'}: {fault.problem}"
-        ) from None
+        name = next(name for name, document in documents.items() if document is fault.value)
+        place = "/".join(fault.path) or "top level"
+        raise invalid(name, kind, f"{place}: {fault.problem}") from None
     except RecursionError:
-        raise invalid(name, kind, "nested too deeply") from None
-    checked: Json = document
-    return checked
+        raise invalid(next(iter(documents)), kind, "nested too deeply") from None
+    return list(documents.values())
+
+
+def validate(document: Any, kind: str, name: object) -> Json:
+    return validate_all({str(name): document}, kind)[0]

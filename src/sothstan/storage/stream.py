@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from ..types import Json
 from . import files
 
+_Taker = Callable[[Any, str], object]
 _CHUNK = 2**20
 _MARGIN = 16
 """A value or a fault this near the end of what was read may be only a cut number or escape."""
@@ -58,7 +59,8 @@ class _Scanner:
         self._at += len(mark)
         return mark
 
-    def value(self, limit: int) -> Any:
+    def value(self, limit: int) -> tuple[Any, str]:
+        """The next value, and its text."""
         self.peek()
         more = True
         while True:
@@ -73,8 +75,8 @@ class _Scanner:
                 if end - self._at > limit:
                     raise _TooLong
                 if end < settled or not more:
-                    self._at = end
-                    return value
+                    start, self._at = self._at, end
+                    return value, self._text[start:end]
             if have > limit + _MARGIN:
                 raise _TooLong
             more = self._read(max(_CHUNK, min(3 * have, limit - have + _CHUNK)))
@@ -90,29 +92,27 @@ class _Scanner:
             yield
 
 
-def _object(scanner: _Scanner, long: str, each: Callable[[Any], object], limit: int) -> Json:
+def _object(scanner: _Scanner, long: str, each: _Taker, limit: int) -> Json:
     pairs: list[tuple[str, Any]] = []
     left = limit
     for _ in scanner.members("{", "}"):
         start = scanner.position
-        key = scanner.value(left)
+        key, _ = scanner.value(left)
         if not isinstance(key, str):
             raise ValueError("a key is not a string")
         scanner.take(":")
         if key == long and scanner.peek() == "[":
-            pairs.append((key, [each(scanner.value(limit)) for _ in scanner.members("[", "]")]))
+            pairs.append((key, [each(*scanner.value(limit)) for _ in scanner.members("[", "]")]))
         else:
-            pairs.append((key, scanner.value(left)))
+            pairs.append((key, scanner.value(left)[0]))
             left -= scanner.position - start
     scanner.take("")
     return files.without_repeats(pairs)
 
 
-def read_object(
-    path: files.PathLike, long: str, each: Callable[[Any], object], limit: int, file_limit: int
-) -> Json:
-    """The object in a file, with what `each` makes of an item in place of each item of the list
-    `long`. One item may have `limit` characters, and so may all other members together."""
+def read_object(path: files.PathLike, long: str, each: _Taker, limit: int, file_limit: int) -> Json:
+    """The object in a file. In its list `long`, each item gives way to what `each` makes of it
+    and its text. An item may have `limit` characters, and so may all other members together."""
     with files.reporting(path), open(path, "rb") as raw:
         if os.fstat(raw.fileno()).st_size > file_limit:
             raise files.too_large(path, file_limit)

@@ -6,14 +6,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..identity.baselines.thresholds import HISTORY_E
 from ..identity.share import Share
 from ..identity.standing import Reason
 from ..types import Threshold
 from .lines import Status
-from .report import Report
+
+if TYPE_CHECKING:
+    from .report import Report
 
 _AGREEING = (Reason.MATCHES, Reason.NO_RIVAL, Reason.RIVAL_ALIKE, Reason.LISTS_FIT)
 """The answers agree with the claim. An alarm, or the lack of a rival, does not change that."""

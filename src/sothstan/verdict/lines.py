@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping, Sequence
-from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..identity.standing import Reason
-from ..probes import BY_NAME
-from ..types import Area, Observation, Threshold
+from ..types import Area, Threshold
 
 if TYPE_CHECKING:
-    from .report import Coverage, Report, Verdict
+    from .report import Report, Verdict
 
 POOR_SERVICE = Threshold(
     "poor_service", 0.1, "Share of requests that fail or need a retry, above which Service fails"
 )
-_REFUSALS = (None, "rejected", "filtered", "budget")
-"""Some requests are meant to be refused, a filter is no outage, and the budget is ours."""
-_LONG_REPLY = 40
-"""Output tokens. A shorter reply shows the wait for the first token, and not the pace."""
-_AT_ONCE = 2000
-"""Tokens a second, after the first. No hosted model writes so fast: the stream was held back."""
 
 
 class Status(str, enum.Enum):
@@ -50,55 +41,9 @@ class Lines(dict[str, Line]):
         return self[name]
 
 
-class Service(NamedTuple):
-    requests: int
-    failures: int
-    """Requests that failed, or needed a retry, though they were meant to succeed."""
-    first_token_ms: int | None = None
-    tokens_per_second: float | None = None
-    arrives_at_once: bool = False
-    """Streamed replies come whole, after the model has finished."""
-
-
-def _like_requests(streamed: Sequence[Observation]) -> Sequence[Observation]:
-    """The long replies of one probe, the one that has most: other prompts take other times."""
-    by_probe: dict[str, list[Observation]] = {}
-    for each in streamed:
-        if (each.output_tokens or 0) - (each.thinking_tokens or 0) >= _LONG_REPLY:
-            by_probe.setdefault(each.id.probe, []).append(each)
-    return max(by_probe.values(), key=len, default=streamed)
-
-
-def service_of(observations: Sequence[Observation]) -> Service:
-    own = [each for each in observations if each.id.peer is None and each.fault != "budget"]
-    failures = sum((e.fault not in _REFUSALS and not e.sha256) or e.retries > 0 for e in own)
-    like = _like_requests([each for each in own if each.first_token_ms is not None])
-    if not like:
-        return Service(len(own), failures)
-    first = round(median(each.first_token_ms or 0 for each in like))
-    long = [each for each in like if (each.output_tokens or 0) >= _LONG_REPLY]
-    if not long:
-        return Service(len(own), failures, first)
-    # Thinking that is not shown ends before the first token. What is shown may start it.
-    after_first = median(
-        1000
-        * ((e.output_tokens or 0) - (e.thinking_tokens or 0))
-        / max(1, e.latency_ms - (e.first_token_ms or 0))
-        for e in long
-    )
-    if after_first < _AT_ONCE:
-        return Service(len(own), failures, first, round(after_first, 1))
-    overall = median(1000 * (e.output_tokens or 0) / max(1, e.latency_ms) for e in long)
-    return Service(len(own), failures, first, round(overall, 1), overall < _AT_ONCE)
-
-
-def coverage_of(verdict: Verdict, area: Area) -> list[Coverage]:
-    return [c for c in verdict.probes if c.probe in BY_NAME and BY_NAME[c.probe].area is area]
-
-
 def _own_status(report: Report, verdict: Verdict, area: Area) -> Status:
     """What the line is if nothing was found wrong."""
-    statuses = {each.status for each in coverage_of(verdict, area)}
+    statuses = {each.status for each in verdict.coverage(area)}
     if area is Area.MODEL:
         if verdict.claim_mismatch:
             return Status.FAILED
@@ -119,17 +64,14 @@ def _own_status(report: Report, verdict: Verdict, area: Area) -> Status:
 
 def lines_of(report: Report) -> Lines:
     """Empty for a run that judges no claim."""
-    verdict = report.verdict
-    if verdict is None:
-        ours = report.error is None or report.error.kind in ("budget", "interrupted")
-        failed: Mapping[Area, Status] = {} if ours else {Area.SERVICE: Status.FAILED}
-        areas = Area if report.error else ()
-        return Lines({area.value: Line(failed.get(area, Status.NOT_CHECKED)) for area in areas})
-    lines = Lines()
-    for area in Area:
-        wrong = any(each.area is area and each.severity != "note" for each in verdict.findings)
-        left = tuple(each.probe for each in coverage_of(verdict, area) if each.why)
-        lines[area.value] = Line(
-            Status.FAILED if wrong else _own_status(report, verdict, area), left
-        )
+    verdict, lines = report.verdict, Lines()
+    if report.error and not verdict:
+        lines.update({area.value: Line(Status.NOT_CHECKED) for area in Area})
+        if report.error.kind not in ("budget", "interrupted"):  # those two are our own doing
+            lines[Area.SERVICE.value] = Line(Status.FAILED)
+    elif verdict:
+        for area in Area:
+            status = Status.FAILED if verdict.faults(area) else _own_status(report, verdict, area)
+            left = tuple(each.probe for each in verdict.coverage(area) if each.why)
+            lines[area.value] = Line(status, left)
     return lines

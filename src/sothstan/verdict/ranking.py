@@ -9,13 +9,15 @@ from __future__ import annotations
 import enum
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..probes import PROBES
 from ..probes.judgement import number
 from ..types import Area, Threshold
 from .lines import Status
-from .report import Report
+
+if TYPE_CHECKING:
+    from .report import Report
 
 LEVEL_COST = Threshold(
     "level_cost", 0.05, "Share by which two sessions' costs may differ and be level"

@@ -14,21 +14,21 @@ from ..identity.standing import ListEvidence, Standing
 from ..probes import BY_NAME
 from ..probes.probe import IDENTIFYING
 from ..text import Text
-from ..types import Baseline, Figures, Finding, Observation, Run, Threshold, Usage, VerdictLabel
-from ..wire.ledgers.statement import Statement
-from .lines import Lines, Service, lines_of, service_of
-from .session_cost import SessionCost
-
-_PUBLISHED = sorted(Threshold.published.values(), key=lambda threshold: threshold.name)
-"""All of them: by now every probe and both identity tests have been imported."""
-THRESHOLDS = {threshold.name: float(threshold) for threshold in _PUBLISHED}
-THRESHOLDS_DOC = "\n".join(
-    [
-        "| Threshold | Value | Meaning |",
-        "|---|---|---|",
-        *(f"| `{each.name}` | {each:g} | {each.meaning} |" for each in _PUBLISHED),
-    ]
+from ..types import (
+    Area,
+    Baseline,
+    Figures,
+    Finding,
+    Observation,
+    Run,
+    Usage,
+    VerdictLabel,
 )
+from ..wire.ledgers.statement import Statement
+from .lines import Lines, lines_of
+from .service import Service, service_of
+from .session_cost import SessionCost
+from .thresholds import THRESHOLDS
 
 BY_HAND = "(pasted)"
 """Stands for the address of replies that came by hand, and for their model if none is claimed."""
@@ -61,6 +61,13 @@ class Verdict(Standing):
     def alarms(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "alarm")
 
+    def faults(self, area: Area | None = None) -> list[Finding]:
+        """The alarms and shortfalls of one line, or of all."""
+        return [f for f in self.findings if f.severity != "note" and area in (None, f.area)]
+
+    def coverage(self, area: Area) -> list[Coverage]:
+        return [c for c in self.probes if c.probe in BY_NAME and BY_NAME[c.probe].area is area]
+
 
 class BudgetRecord(NamedTuple):
     requests_used: int
@@ -82,6 +89,11 @@ class BudgetRecord(NamedTuple):
 
     def cost(self, requests: int, read: int, written: int) -> float:
         return self.price.cost(Usage.of(read, written), requests) if self.price else 0.0
+
+    @property
+    def total(self) -> float:
+        """The money for the replies."""
+        return self.cost(*self.answered) if self.spent is None else self.spent
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..catalog.prices import Currency, Price, list_price
@@ -17,6 +18,8 @@ _WORTH_NAMING = 1.1
 
 Basis = Literal["charged", "quoted", "published", "list"]
 Cause = Literal["cache_misses", "no_cache_discount", "counts", "rate"]
+_Billed = tuple[Callable[[Usage], Usage], ...]
+"""The steps from a turn's true usage to what the relay bills for it."""
 
 
 class SessionCost(NamedTuple):
@@ -42,17 +45,25 @@ def _turn(number: int, hit: bool, misses_are_writes: bool) -> Usage:
     return Usage(0, 0, size, OUTPUT) if misses_are_writes else Usage(size, 0, 0, OUTPUT)
 
 
-def _cost(
-    price: Price, hits: float = 1, misses_are_writes: bool = True, counts: Sequence[Metering] = ()
-) -> float:
+@lru_cache(maxsize=256)
+def _turns(price: Price, hit: bool, misses_are_writes: bool, billed: _Billed = ()) -> float:
+    """What the session costs if every follow-up hits the cache, or if none does."""
     total = 0.0
     for number in range(TURNS):
-        for hit, share in ((True, hits), (False, 1 - hits)):
-            usage = _turn(number, hit, misses_are_writes)
-            for each in counts:
-                usage = each.billed(usage) if each.billed else usage
-            total += share * price.cost(usage)
+        usage = _turn(number, hit, misses_are_writes)
+        for bill in billed:
+            usage = bill(usage)
+        total += price.cost(usage)
     return total
+
+
+def _cost(
+    price: Price, hits: float = 1, misses_are_writes: bool = True, billed: _Billed = ()
+) -> float:
+    shares = ((True, hits), (False, 1 - hits))
+    return sum(
+        share * _turns(price, hit, misses_are_writes, billed) for hit, share in shares if share
+    )
 
 
 def session_cost(
@@ -74,8 +85,9 @@ def session_cost(
     least, most = cache.cache_hits if cache and cache.cache_hits else (0.0, 1.0)
     # A cache that always hits wrote the first turn. One not measured may write every turn.
     writes = cache is None or cache.misses_are_writes or least == 1
-    low, high = sorted(_cost(price, hits, writes, measured) for hits in (most, least))
-    fair, ideal, counted = _cost(advertised or price), _cost(price), _cost(price, counts=measured)
+    billed = tuple(each.billed for each in measured if each.billed)
+    low, high = sorted(_cost(price, hits, writes, billed) for hits in (most, least))
+    fair, ideal, counted = _cost(advertised or price), _cost(price), _cost(price, billed=billed)
     at_usual_discount = ideal
     if charged and charged.cache_read in (None, charged.input):
         at_usual_discount = _cost(replace(charged, cache_read=None).with_cache_ratios_of(listed))

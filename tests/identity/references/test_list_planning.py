@@ -15,9 +15,9 @@ from sothstan.identity.references.references import demo, marks_of
 from sothstan.identity.standing import Reason
 from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes
 from sothstan.mock.models import length_asked
-from sothstan.render.check import advice
-from sothstan.render.headline import could_miss
-from sothstan.render.summary import summary
+from sothstan.render.check.headline import could_miss
+from sothstan.render.check.page import advice
+from sothstan.render.check.summary import summary
 
 STANDARD = DEPTHS["standard"]
 REFUSE = cheats.refuse(400, "The prompt was blocked by the content filter", "content_filter")

@@ -10,7 +10,7 @@ from support import URL, finding, kinds, label
 import sothstan
 from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes
 from sothstan.mock.__main__ import demo_relays
-from sothstan.render.headline import caveats
+from sothstan.render.check.headline import caveats
 
 CHEAPER = changes.swap(CORAL_MINI)
 

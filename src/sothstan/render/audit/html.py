@@ -11,10 +11,10 @@ from ...storage.audit import Audit, Row
 from ...text import Lang, Text
 from ...verdict.ranking import Tier
 from .. import html
-from ..check import CANNOT_SHOW
-from ..headline import agent_caveat, basis_of, could_miss, headline
-from ..page import TONES, VERDICTS, Facts, Section, Steps, Summary, Words, say
-from ..summary import summary
+from ..check.headline import agent_caveat, basis_of, could_miss, headline
+from ..check.summary import summary
+from ..page import CANNOT_SHOW, Facts, Section, Steps, Summary, Words, say
+from ..words import TONES, VERDICTS
 from . import page, target
 from .grid import Grid, Relay, arrange
 from .ranking import ranking_sections

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from ...storage.audit import WORST_FIRST, Audit, Row
 from ...text import Text, join
-from ..check import CANNOT_SHOW, CHAIN, COST, NOTE
-from ..page import VERDICTS, Facts, Page, Section, Table, Words, when
+from ..page import CANNOT_SHOW, Facts, Page, Section, Table, Words
+from ..words import CHAIN, COST, NOTE, VERDICTS, when
 from .grid import Grid, arrange, badness
 from .ranking import ranking_sections
 

@@ -15,7 +15,8 @@ from ...verdict.lines import Status
 from ...verdict.ranking import LEVEL_COST, LEVEL_SPEED, Measures, Tier, rank
 from ...verdict.session_cost import TURNS
 from .. import svg
-from ..page import AREAS, TONES, VERDICTS, Facts, Figure, Line, Section, Table, Words
+from ..page import Facts, Figure, Line, Section, Table, Words
+from ..words import AREAS, TONES, VERDICTS
 
 RULE = Text(
     "Passes with no failed line come first, then other passes, the unsettled and the flagged. "

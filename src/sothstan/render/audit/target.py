@@ -6,12 +6,11 @@ from ...identity.standing import ListEvidence, Reason
 from ...storage.audit import Row
 from ...text import Text, join
 from ...types import Area
-from ...verdict import Verdict
 from ...verdict.lines import Status
-from ...verdict.report import Report
-from ..account import account_of, percent_up
-from ..check import CHAIN, NOTE
-from ..page import VERDICTS, Facts, Words, when
+from ...verdict.report import Report, Verdict
+from ..check.account import account_of, percent_up
+from ..page import Facts, Words
+from ..words import CHAIN, NOTE, VERDICTS, when
 
 _NOTHING = Text("", "")
 _AMISS = {

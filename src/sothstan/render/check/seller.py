@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from ..identity.standing import Reason
-from ..probes import BY_NAME
-from ..probes.probe import IDENTIFYING
-from ..text import Text, join
-from ..types import Observation
-from ..verdict import Verdict
-from ..verdict.report import BY_HAND, Report
+from ...identity.standing import Reason
+from ...probes import BY_NAME
+from ...probes.probe import IDENTIFYING
+from ...text import Text, join
+from ...types import Observation
+from ...verdict.report import BY_HAND, Report, Verdict
+from ..page import Letter, Section, Table, Words
 from .account import account_of
 from .alarms import raised
-from .page import Letter, Section, Table, Words
 
 _OPEN_ROWS = 10
 _QUOTED_IDS = 3

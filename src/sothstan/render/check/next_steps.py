@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..identity.depths import DEPTHS
-from ..identity.references.screening import Flaw
-from ..text import Text
-from ..verdict.report import BY_HAND, Report, Verdict
+from ...identity.depths import DEPTHS
+from ...identity.references.screening import Flaw
+from ...text import Text
+from ...verdict.report import BY_HAND, Report, Verdict
 
 CHECK_AGAIN = Text(
     "Nothing for now. Relays change their routing, so check again now and then.",

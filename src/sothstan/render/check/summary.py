@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from statistics import median
 
-from ..identity.standing import Reason
-from ..probes import BY_NAME
-from ..text import Text, join
-from ..types import Area
-from ..verdict import Verdict
-from ..verdict.lines import Status, coverage_of
-from ..verdict.report import Report
-from . import money
+from ...identity.standing import Reason
+from ...probes import BY_NAME
+from ...text import Text, join
+from ...types import Area
+from ...verdict.lines import Status
+from ...verdict.report import Report, Verdict
+from .. import money
+from ..page import Line
 from .account import account_of
 from .comparison import compared
-from .page import Line
 
 
 def faults(verdict: Verdict, area: Area) -> list[Text]:
@@ -41,19 +40,19 @@ def _listed(label: Text, subjects: list[Text]) -> list[Text]:
 
 def examined(verdict: Verdict, area: Area) -> list[Text]:
     """The subjects that were checked, and have no sentence of their own."""
-    own = (each for each in coverage_of(verdict, area) if each.status == "checked")
+    own = (each for each in verdict.coverage(area) if each.status == "checked")
     return _listed(Text("Checked", "已查"), [BY_NAME[c.probe].about for c in own if not c.said])
 
 
 def unexamined(verdict: Verdict, area: Area) -> list[Text]:
-    own = (each for each in coverage_of(verdict, area) if each.why and not each.said)
+    own = (each for each in verdict.coverage(area) if each.why and not each.said)
     return _listed(Text("Not checked", "未查"), [BY_NAME[each.probe].about for each in own])
 
 
 def _probed(verdict: Verdict, area: Area, status: Status) -> list[Text]:
     if wrong := faults(verdict, area):
         return wrong
-    own = coverage_of(verdict, area)
+    own = verdict.coverage(area)
     said = [each.said for each in sorted(own, key=lambda c: c.status != "unsettled") if each.said]
     if status is Status.NOT_CHECKED and not said:
         unrecorded = Text("this report does not record it", "这份报告没有记录")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..identity.baselines.thresholds import ALPHA
-from ..identity.baselines.two_sample import TwoSample
-from ..text import Text
+from ...identity.baselines.thresholds import ALPHA
+from ...identity.baselines.two_sample import TwoSample
+from ...text import Text
 
 OUTCOMES = {
     "alike": (

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ..text import Text, join
-from ..types import Area, VerdictLabel
-from ..verdict import Verdict
-from ..verdict.report import BY_HAND, Failure, Report
+from ...text import Text, join
+from ...types import Area, VerdictLabel
+from ...verdict.report import BY_HAND, Failure, Report, Verdict
 from . import list_evidence
 from .account import account_of
 from .alarms import raised

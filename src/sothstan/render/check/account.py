@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..identity.standing import Reason
-from ..text import Text, join
-from ..verdict.report import BY_HAND, Report, Verdict
+from ...identity.standing import Reason
+from ...text import Text, join
+from ...verdict.report import BY_HAND, Report, Verdict
 from . import list_evidence, next_steps
 from .comparison import error_rate
 from .list_evidence import either, likeness

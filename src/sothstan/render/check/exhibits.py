@@ -9,19 +9,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..identity.baselines.blocks import AnswerBlocks
-from ..identity.baselines.questions import QUESTIONS
-from ..identity.baselines.scored_baseline import scored
-from ..identity.standing import Reason
-from ..probes import gathered, read, signals_of
-from ..probes.bill.token_count import TokenCounts
-from ..storage.baseline import digest_of
-from ..text import Text
-from ..types import Answer, Baseline, text_id
-from ..verdict import Verdict
-from ..verdict.report import Report
-from . import list_evidence, svg
-from .page import Figure, Table, Words
+from ...identity.baselines.blocks import AnswerBlocks
+from ...identity.baselines.questions import QUESTIONS
+from ...identity.baselines.scored_baseline import scored
+from ...identity.standing import Reason
+from ...probes import gathered, read, signals_of
+from ...probes.bill.token_count import TokenCounts
+from ...storage.baseline import digest_of
+from ...text import Text
+from ...types import Answer, Baseline, text_id
+from ...verdict.report import Report, Verdict
+from .. import svg
+from ..page import Figure, Table, Words
+from . import list_evidence
 
 _PLACES = 8
 _ENDPOINT = Text("This endpoint", "被测接口")

@@ -6,24 +6,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..probes import BY_NAME, PROBES
-from ..text import Text, join
-from ..types import Area, Baseline
-from ..verdict import Verdict
-from ..verdict.lines import Status
-from ..verdict.report import BY_HAND, Report
-from . import comparison, list_evidence, money
+from ...probes import BY_NAME, PROBES
+from ...text import Text, join
+from ...types import Area, Baseline
+from ...verdict.lines import Status
+from ...verdict.report import BY_HAND, Report, Verdict
+from .. import money
+from ..page import CANNOT_SHOW, Brief, Facts, Page, Section, Steps, Summary, Table, Words
+from ..words import CHAIN, COST, NOTE, STATUSES, VERDICTS
+from . import comparison, list_evidence
 from .account import account_of
 from .alarms import raised
 from .exhibits import exhibits
 from .headline import agent_caveat, cause_and_remedy, caveats, could_miss, headline
 from .next_steps import more_evidence
-from .page import STATUSES, VERDICTS, Brief, Facts, Page, Section, Steps, Summary, Table, Words
 from .seller import for_the_seller
 from .summary import examined, faults, summary, unexamined
 
-NOTE, COST = Text("Note", "备注"), Text("Spent", "花费")
-CHAIN = Text("Chain head", "哈希链头")
 SESSION = Text("Session", "会话花费")
 _NOTES_BEFORE_DETAILS = 2
 """On one screen, so many notes come before the list of what was checked."""
@@ -54,38 +53,6 @@ _MORE = Text(
     "More: --verbose, or -o report.html.", "详情：加 --verbose，或用 -o report.html 保存。"
 )
 _NO_EVIDENCE = Text("This says nothing about the model.", "这不说明模型有任何问题。")
-
-CANNOT_SHOW = Facts(
-    [
-        (
-            Text("Other times", "其他时间"),
-            Text(
-                "It covers these requests only. A relay can serve other models at other hours, "
-                "to other buyers, or for requests that do not look like a test.",
-                "结论只针对这些请求。中转可以在别的时段、对别的用户、或对不像测试的请求提供别的模型。",
-            ),
-        ),
-        (
-            Text("Intent", "意图"),
-            Text(
-                "It describes behaviour. The cause may lie with the seller, "
-                "its supplier or the vendor.",
-                "结论只描述行为。原因可能在卖家、上游供应商或厂商。",
-            ),
-        ),
-        (
-            Text("Origin", "来源"),
-            Text(
-                "It is only as good as what it was compared with. Its hash chain is unsigned, and "
-                "proves integrity only against a head published elsewhere.",
-                "结论的可信度取决于用来对照的数据。"
-                "哈希链没有签名，只有对照在别处公布的链头才能证明未被改动。",
-            ),
-        ),
-    ],
-    Text("What this cannot show", "它不能说明什么"),
-)
-
 
 Fact = tuple[Words, Words | None]
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from ..catalog.names import read_name
-from ..identity.references.naming import FITS
-from ..identity.references.reading import paths_served
-from ..identity.references.references import built_in
-from ..identity.references.rule import is_old
-from ..identity.references.screening import Flaw
-from ..identity.standing import ListEvidence, Path, Reason, number_lists
-from ..text import Text, join
-from ..verdict.report import BY_HAND, Report
-from . import svg
+from ...catalog.names import read_name
+from ...identity.references.naming import FITS
+from ...identity.references.reading import paths_served
+from ...identity.references.references import built_in
+from ...identity.references.rule import is_old
+from ...identity.references.screening import Flaw
+from ...identity.standing import ListEvidence, Path, Reason, number_lists
+from ...text import Text, join
+from ...verdict.report import BY_HAND, Report
+from .. import svg
+from ..page import Figure
 from .next_steps import UNKNOWN_MODEL, flaws_in, for_lack_of_lists
-from .page import Figure
 
 _DRAWN, _WRITTEN = 6, 3
 HOW_SURE = Text(

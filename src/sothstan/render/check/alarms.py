@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..probes import PROBES
-from ..probes.judgement import Alarm
-from ..text import Text
-from ..types import Finding
-from ..verdict import Verdict
+from ...probes import PROBES
+from ...probes.judgement import Alarm
+from ...text import Text
+from ...types import Finding
+from ...verdict.report import Verdict
 
 
 class Raised(NamedTuple):
