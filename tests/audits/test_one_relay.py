@@ -161,7 +161,7 @@ def test_all_models_names_and_leaves_out_what_it_cannot_price(cli, hosts, flags)
 
 
 def test_all_models_keeps_to_the_limit_on_targets(cli, relay, monkeypatch):
-    monkeypatch.setattr("sothstan.audits.run.MAX_TARGETS", 1)
+    monkeypatch.setattr("sothstan.audits.plan.MAX_TARGETS", 1)
     result = cli("audit", relay.url, "--all-models", "--yes", *WITH_KEY)
     assert (result.code, "at most 1 targets" in result.err, relay.paid) == (4, True, [])
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from support import KEY
 
-from sothstan.commands.models import nearest, newest
+from sothstan.commands.models import nearest
+from sothstan.commands.sources.model_names import newest
 from sothstan.mock import AQUA, Relay, serve
 
 NAMES = [

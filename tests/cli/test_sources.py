@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from support import KEY, error_body, everything_written
 
-from sothstan.commands.check import Arguments
-from sothstan.commands.endpoint import resolve_endpoint
+from sothstan.commands.arguments import CheckArguments
+from sothstan.commands.running import resolve_endpoint
 from sothstan.commands.sources.claude_code import managed_files
 from sothstan.commands.sources.codex import SYSTEM as CODEX_SYSTEM
 from sothstan.commands.sources.connection import system_path
@@ -375,7 +375,9 @@ def test_claude_codes_places_are_read_in_its_order(brief, relay, monkeypatch):
 def test_the_effort_is_the_clients_own_if_we_know_it(relay):
     claude({URL: relay.origin, TOKEN: KEY}, effortLevel="high")
     codex(relay.url, top='model_reasoning_effort = "unheard-of"')
-    calls = [resolve_endpoint(Arguments.read({"from": each})) for each in ("claude-code", "codex")]
+    calls = [
+        resolve_endpoint(CheckArguments.read({"from": each})) for each in ("claude-code", "codex")
+    ]
     assert [call.options.effort for call in calls] == ["high", None]
 
 

@@ -60,7 +60,7 @@ def grouped(rows: Sequence[Row]) -> list[Row]:
     """Number the groups of targets that claim one model and answer alike."""
     claims: dict[str, list[Row]] = {}
     for row in rows:
-        if row.runner_up is None and row.label != "ERROR":
+        if row.runner_up is None and row.label in ("INCONCLUSIVE", "SUSPICIOUS"):
             claims.setdefault(row.model.casefold(), []).append(row)
     placed, first = {}, 1
     for claimants in (each for each in claims.values() if len(each) > 1):

@@ -6,14 +6,13 @@ import csv
 import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..errors import FileError, UsageError
 from ..http.secrets import KeyFinder
 from ..runner.options import check_name
 from ..storage import files
-from ..storage.audit import Row
 from ..text import Text, printable
 from ..wire import CODECS
 from ..wire.urls import Endpoint
@@ -223,47 +222,3 @@ def read_targets(
     if not targets:
         raise FileError(f"{path} lists no targets.", f"{path} 中没有任何目标。")
     return _with_other_columns(path, header, cells_of, tell)
-
-
-_LISTED = 8
-
-
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:_LISTED]) + ("..." if distinct[_LISTED:] else "")
-
-
-def _matching(among: Mapping[int, Target] | Mapping[int, Row], wanted: str) -> list[int]:
-    spellings = {
-        index: (each.name, f"{each.name}/{each.model}", each.model, f"#{index + 1}")
-        for index, each in among.items()
-    }
-    wanted = printable(wanted).strip()
-    for fold in (str, str.casefold):
-        for ways in zip(*spellings.values(), strict=True):
-            if found := [
-                i for i, way in zip(among, ways, strict=True) if fold(way) == fold(wanted)
-            ]:
-                return found
-    names = _listed(each.name for each in among.values())
-    raise UsageError(
-        f"--only names no target. There are: {names}.", f"--only 没有对应的目标。现有：{names}。"
-    )
-
-
-def pick_targets(targets: Sequence[Target], wanted: Iterable[str]) -> set[int]:
-    among = dict(enumerate(targets))
-    return {index for name in wanted for index in _matching(among, name)}
-
-
-def pick_row(rows: Sequence[Row], wanted: str) -> Row:
-    among = {row.index: row for row in rows}
-    first, *others = (among[index] for index in _matching(among, wanted))
-    if others:
-        names = _listed(f"{row.name}/{row.model} (#{row.index + 1})" for row in (first, *others))
-        raise UsageError(
-            f"--only matches {len(others) + 1} targets. Give one as NAME/MODEL or by its number: "
-            f"{names}.",
-            f"--only 对应 {len(others) + 1} 个目标。请用“名称/模型”或编号指定其中一个：{names}。",
-        )
-    return first

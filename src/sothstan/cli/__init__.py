@@ -81,10 +81,11 @@ def _run(arguments: list[str], console: Console) -> int:
 def _fail(console: Console, error: SothstanError, code: int) -> int:
     """Under `--json` every failure gives JSON, with the fields that a failed run's report has."""
     if console.json and not console.has_shown:
+        from ..render.view import json_text
         from ..storage.report import error_to_json
 
         failure = {"kind": "error", "exit_code": code, "error": error_to_json(error)}
-        console.show_json({**failure, "tool_version": __version__, "verdict": None})
+        console.show(json_text({**failure, "tool_version": __version__, "verdict": None}))
     return code
 
 
@@ -108,6 +109,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(console, stopped, INTERRUPTED)
     except Exception as error:
         failure = error if isinstance(error, SothstanError) else _crash(error)
-        en, zh = failure.text
-        console.tell(Text(f"Could not test: {en}", f"无法测试：{zh}"), lines=True)
+        console.tell_failure(failure)
         return _fail(console, failure, COULD_NOT_TEST)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import getpass
 import io
-import json
 import locale
 import os
 import re
@@ -20,9 +19,9 @@ from ..commands import Listener
 from ..text import Lang, Text, printable, wrap
 
 if TYPE_CHECKING:
+    from ..commands.plain import Plain
     from ..errors import SothstanError
     from ..render.view import View
-    from ..types import Json
 
 _BAR = 30
 _NARROWEST = 30
@@ -130,18 +129,17 @@ class Console(Listener):
     def failed(self, error: SothstanError) -> None:
         self.explained = error
         if self.json:  # otherwise the page says it
-            self.tell(Text(f"Could not test: {error.text.en}", f"无法测试：{error.text.zh}"))
+            self.tell_failure(error)
 
-    def show_json(self, document: Json) -> None:
-        self.show(json.dumps(document, indent=1) + "\n")
-
-    def show_plain(self, view: View, unwrapped: str = "", lines: Sequence[Text] = ()) -> None:
+    def show_plain(self, result: Plain) -> None:
         if self.json:
-            self.show_view(view)
-            return
-        columns = _columns(sys.stdout)
-        wrapped = [line for text in lines for line in wrap(printable(text.to(self.lang)), columns)]
-        self.show(unwrapped + "".join(line + "\n" for line in wrapped))
+            self.show_view(result)
+        else:
+            self.show(result.text(self.lang, _columns(sys.stdout)))
+
+    def tell_failure(self, error: SothstanError) -> None:
+        en, zh = error.text
+        self.tell(Text(f"Could not test: {en}", f"无法测试：{zh}"), lines=True)
 
     def tell(self, text: Text, lines: bool = False) -> None:
         """With `lines`, line breaks are kept."""

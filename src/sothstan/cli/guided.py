@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..catalog.prices import price_for
-from ..commands import endpoint, models, via
-from ..commands.sources import SOURCES, distinct, read_source
-from ..commands.sources.connection import Connection, Key, NoRelay, checked
+from ..commands import from_tool, models, via
+from ..commands.sources import SOURCES, model_names, read_source
+from ..commands.sources.connection import Connection, Key, NoRelay, checked, distinct
 from ..errors import COULD_NOT_TEST, ApiError, SothstanError, UsageError
 from ..http.clients import load
 from ..identity.references.references import built_in
@@ -85,7 +85,7 @@ def _found(dialogue: Dialogue) -> list[_Setup]:
             continue
         for each in connections:
             try:
-                endpoint.address_of(each)
+                from_tool.address_of(each)
                 found.append(each)
             except UsageError as error:
                 dialogue.tell(error.text)
@@ -97,7 +97,7 @@ def _found(dialogue: Dialogue) -> list[_Setup]:
 
 
 def _label(connection: Connection) -> Text:
-    tool, host = _TOOLS[connection.source.partition(":")[0]], Endpoint.parse(connection.url).host
+    tool, host = _TOOLS[connection.tool], Endpoint.parse(connection.url).host
     where = host if connection.name == host else f"{connection.name} ({host})"
     return Text(f"{tool.en}: {where}", f"{tool.zh}：{where}")
 
@@ -193,9 +193,9 @@ def _menu(names: Sequence[str], usual: str | None) -> list[str]:
 
 
 def _model(connection: Connection, names: Sequence[str], dialogue: Dialogue) -> str:
-    usual: str | None = models.as_sent(connection.model or "", connection)
-    if usual is not None and models.is_open(usual):
-        usual = models.newest(usual, names)
+    usual: str | None = model_names.as_sent(connection.model or "", connection)
+    if usual is not None and model_names.is_open(usual):
+        usual = model_names.newest(usual, names)
     menu, hint = _menu(names, usual), f" [{printable(usual, 80)}]" if usual else ""
     if menu:
         dialogue.gap()
@@ -286,8 +286,8 @@ def _page(subject: str) -> str:
 
 
 def _compare(connections: Sequence[Connection], dialogue: Dialogue) -> int:
-    sources = list(dict.fromkeys(each.source.partition(":")[0] for each in connections))
-    sold = {each.name: models.as_sent(each.model or "", each) for each in connections}
+    sources = list(dict.fromkeys(each.tool for each in connections))
+    sold = {each.name: model_names.as_sent(each.model or "", each) for each in connections}
     prices = [
         f"{name}={price}"
         for name, model in sold.items()
@@ -312,7 +312,7 @@ def _check(setup: _Setup, dialogue: Dialogue) -> int:
     key, url = connection.usable_key(), connection.url_for(connection.api or "")
     headers = {**connection.key_headers, **connection.usable_headers()}
     dialogue.gap()
-    endpoint.tell_route(connection, key, dialogue)
+    from_tool.tell_route(connection, key, dialogue)
     options = Options(
         api_key=key and key.value, headers=headers, query=connection.query, allow_http=allow_http
     )

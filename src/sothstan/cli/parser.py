@@ -1,4 +1,4 @@
-"""The parser that is made from each command's `Arguments`, and running the command that it reads.
+"""The parser that is made from each command's arguments, and running the command that it reads.
 
 Help is in both languages, and errors never repeat what might be a key.
 """
@@ -10,7 +10,6 @@ import itertools
 import re
 from collections.abc import Callable, Container, Mapping
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
 from .._version import __version__
@@ -110,7 +109,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_options(self, options: type[Group]) -> None:
         """In the order of the class's groups, its own first. A flag that is left out is `None`."""
-        flags = options.flags()
+        flags = dict(options.flags())
         for group in options.__mro__:
             for name in [name for name in vars(group) if name in flags]:
                 flag, heading = flags.pop(name), vars(group).get("heading", _MAIN)
@@ -146,12 +145,8 @@ class Parser(argparse.ArgumentParser):
         )
 
 
-def _module(command: str) -> ModuleType:
-    return import_module(f"..commands.{command.replace('-', '_')}", __package__)
-
-
 def build_parser(console: Console, among: Container[str] = COMMANDS) -> Parser:
-    """Only the commands that are `among` these are loaded and get their flags."""
+    """Only the commands that are `among` these get their flags, which take time to load."""
     lang = console.lang
     parser = Parser(lang, prog="sothstan", description=_ABOUT.to(lang), epilog=_CODES.to(lang))
     version = f"sothstan {__version__}"
@@ -164,7 +159,9 @@ def build_parser(console: Console, among: Container[str] = COMMANDS) -> Parser:
         sub = commands.add_parser(name, lang=lang, help=about.to(lang), description=about.to(lang))
         sub.set_defaults(command=name)
         if name in among:
-            sub.add_options(_module(name).Arguments)
+            from ..commands.arguments import ARGUMENTS
+
+            sub.add_options(ARGUMENTS[name])
     return parser
 
 
@@ -181,7 +178,8 @@ def run_command(command: str, flags: Mapping[str, object], console: Console) -> 
 
         numbers = itertools.count(1)
         options["paste"] = lambda prompt: fetch(prompt, next(numbers), console)
-    function = getattr(_module(command), FUNCTIONS.get(command, command.replace("-", "_")))
+    name = command.replace("-", "_")
+    function = getattr(import_module(f"..commands.{name}", __package__), FUNCTIONS.get(name, name))
     try:
         result = function(**options)
     except SothstanError as error:

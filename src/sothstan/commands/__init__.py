@@ -1,13 +1,13 @@
-"""The library: one file a command, with its `Arguments` and its function.
+"""The library: one file for each command's function. Their arguments are in `arguments.py`.
 
-The command line makes its flags from those `Arguments`, and calls the same function. Nothing here
+The command line makes its flags from those arguments, and calls the same functions. Nothing here
 prints or exits: what a person would be told goes to the `Listener`. Every start of the command
 line loads this file, so it imports no command.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ..text import Text
@@ -15,6 +15,7 @@ from ..text import Text
 if TYPE_CHECKING:
     from ..errors import SothstanError
     from ..render.view import View
+    from .plain import Plain
 
 COMMANDS = {
     "selftest": Text(
@@ -69,8 +70,8 @@ class Listener:
         """Returns whether the result was printed whole."""
         return True
 
-    def show_plain(self, view: View, unwrapped: str = "", lines: Sequence[Text] = ()) -> None:
-        """Show a result that has no page: as JSON, or else as this text and these lines."""
+    def show_plain(self, result: Plain) -> None:
+        """Show a result that has no page."""
 
     def show_summary(self, lines: Iterable[Text]) -> None:
         for line in lines:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..render.history import news
 from ..runner.check import Check
 from ..runner.identity_tests import identity_test_for_check
-from ..runner.options import CheckOptions, ViaOptions, option
 from ..runner.results import Result
 from ..storage import history
 from ..storage.audit import check_embedding
@@ -16,24 +14,13 @@ from ..storage.files import PathLike
 from ..storage.registry import BaselinePool, named
 from ..storage.report import Sealed
 from ..types import Baseline
-from .arguments import Saving, WithBaselines
-from .endpoint import AtEndpoint, resolve_endpoint
-from .outputs import Outputs
-from .preview import Preview, previewable
-from .running import carry_out, prepare
+from .arguments import CheckArguments
+from .inputs import baseline_pool
+from .plain import Preview, previewable
+from .running import carry_out, resolve_endpoint
 
 
-@dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, WithBaselines, Saving, CheckOptions, ViaOptions):
-    history: PathLike | None = option(
-        None, "append the result to this log", "把结果追加到这个记录文件", "FILE", is_input=True
-    )
-    rivals: Sequence[Baseline] | None = None
-    effort_tiers: Sequence[str] = ()
-    """Ask for GPT's juice number at these efforts, in place of the baseline's."""
-
-
-def _line_up(call: Arguments) -> tuple[list[Baseline], list[Baseline], bool]:
+def _line_up(call: CheckArguments) -> tuple[list[Baseline], list[Baseline], bool]:
     """The claimed model's baselines, its rivals, and whether the user chose among baselines."""
     given, ignored = list(call.baseline), call.ignore_rival
     loaded = [each for each in given if isinstance(each, Baseline)]
@@ -41,7 +28,7 @@ def _line_up(call: Arguments) -> tuple[list[Baseline], list[Baseline], bool]:
     if call.registry is None and loaded == given and named(loaded, call.model):
         pool = BaselinePool((), loaded, ignored, call.include_demo, chosen=True)
     else:
-        pool = call.pool()
+        pool = baseline_pool(call)
     if call.rivals is not None:
         pool = pool._replace(
             registry=named(pool.registry, call.model),
@@ -67,9 +54,9 @@ def verify(
     Raises `ApiError` if the endpoint could not be tested; its `report` holds the evidence so far.
     """
     call = resolve_endpoint(
-        Arguments.read(options, url=url, model=model, baseline=baseline, rivals=rivals)
+        CheckArguments.read(options, url=url, model=model, baseline=baseline, rivals=rivals)
     )
-    outputs, log = Outputs(call), call.history
+    log = call.history
     test = identity_test_for_check(call.model, call.options, *_line_up(call), bool(log))
     job = Check(call.url, call.model, call.options, test)
     if call.embed_baselines:
@@ -81,4 +68,4 @@ def verify(
         for text in news(history.append(log, sealed.report)) if log else ():
             call.listener.tell(text)
 
-    return prepare(job, call) or carry_out(job, job.run, outputs, record, retry=("check", call))
+    return carry_out(job, job.run, call, record)

@@ -3,40 +3,19 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ApiError, SothstanError, UsageError
 from ..runner.collect import Collect
-from ..runner.options import CollectOptions, ProbeOptions, option
 from ..storage import files, registry
 from ..storage.baseline import digest_of, save_baseline
 from ..storage.lock import alone
 from ..text import Text
 from ..types import Baseline
-from .arguments import WithEncoding
-from .endpoint import AtEndpoint, resolve_endpoint
+from .arguments import CollectArguments
 from .outputs import how_to_resume, kept_as
-from .preview import Preview, previewable
-from .running import explain, prepare
-
-
-@dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, WithEncoding, ProbeOptions, CollectOptions):
-    family: str = option(
-        "", "the model's family, for listings", "模型所属系列，用于列表显示", "FAMILY"
-    )
-    out: files.PathLike | None = option(
-        None,
-        "where to save it (default: MODEL.json in $SOTHSTAN_REGISTRY, else in ./baselines)",
-        "保存位置（默认为 $SOTHSTAN_REGISTRY 或 ./baselines 下的 模型名.json）",
-        "FILE",
-    )
-    force: bool = option(
-        False,
-        "replace an existing baseline, keeping a dated copy",
-        "覆盖已有的基线，旧的按日期另存",
-    )
+from .plain import Preview, previewable
+from .running import explain, prepare, resolve_endpoint
 
 
 def _refuse_existing(out: Path, force: bool) -> None:
@@ -47,7 +26,7 @@ def _refuse_existing(out: Path, force: bool) -> None:
         )
 
 
-def _collect(job: Collect, call: Arguments) -> Baseline:
+def _collect(job: Collect, call: CollectArguments) -> Baseline:
     try:
         return job.run()
     except ApiError as error:
@@ -55,7 +34,7 @@ def _collect(job: Collect, call: Arguments) -> Baseline:
         raise
 
 
-def _collect_to(out: Path, job: Collect, call: Arguments) -> Baseline:
+def _collect_to(out: Path, job: Collect, call: CollectArguments) -> Baseline:
     journal = out.with_name(f"{out.name}.partial")
     if kept := job.keep_journal(journal, call.force):
         call.listener.tell(
@@ -103,7 +82,7 @@ def collect_baseline_signals(
 ) -> Baseline | Preview:
     """Record a baseline from an endpoint that you trust. With `out`, it is saved there, and the
     same call resumes an interrupted one."""
-    call = resolve_endpoint(Arguments.read(options, url=url, model=model, family=family))
+    call = resolve_endpoint(CollectArguments.read(options, url=url, model=model, family=family))
     job = Collect(call.url, call.model, call.options, call.family)
     if not (call.out or call.listener.is_console):
         return prepare(job, call) or _collect(job, call)

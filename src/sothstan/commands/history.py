@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from ..errors import FileError
 from ..render.history import history_page
 from ..render.page import Page
 from ..render.view import View, json_text
-from ..runner.options import option
 from ..storage import files
 from ..storage.history import history_of, history_to_json, read_lines
 from ..types import Json
 from ..verdict.history import History
-from .arguments import Saving
+from .arguments import HistoryArguments
 from .outputs import Outputs
 
 
@@ -35,27 +33,9 @@ class HistoryResult(History, View):
         return [json_text(history_to_json(self._history, self._lines))]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Arguments(Saving):
-    file: files.PathLike = option(
-        "",
-        "a log written by `check --history`",
-        "`check --history` 写下的记录文件",
-        "FILE",
-        "required positional",
-        is_input=True,
-    )
-    exit_code: bool = option(
-        True,
-        "exit 1 while a change, a new alarm or a run of rejections stands",
-        "只要变化、新警报或连续的不符尚未消除，就以退出码 1 结束",
-    )
-    """The library always gives the code, and the command line only with the flag."""
-
-
 def history(file: files.PathLike, **options: object) -> HistoryResult:
     """Read a log and check its chain. Raises `FileError` if it is damaged or empty."""
-    call = Arguments.read(options, file=file)
+    call = HistoryArguments.read(options, file=file)
     if not (lines := read_lines(call.file)):
         raise FileError(f"{call.file} holds no checks.", f"{call.file} 中没有任何检测记录。")
     result = HistoryResult(lines, call.exit_code)

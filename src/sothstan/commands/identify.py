@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import NamedTuple
+from dataclasses import fields
 
 from ..errors import UsageError
 from ..identity.references.screening import Flaw
 from ..identity.standing import ListEvidence
 from ..runner.by_hand import ByHand
-from ..runner.check import identify_job
-from ..runner.options import DepthOptions, ReferenceFileOptions, ViaOptions, flag_name, option
+from ..runner.options import DepthOptions, ReferenceFileOptions, flag_name
 from ..runner.results import Result
 from ..storage import files
 from ..text import Text, join
-from .arguments import Saving, WithEncoding, WithJson, as_list
-from .endpoint import AtEndpoint, resolve_endpoint
+from .arguments import IdentifyArguments, ReplyText, WithJson, as_list
+from .inputs import with_inputs
 from .outputs import Outputs
-from .preview import Preview, previewable
-from .running import carry_out, prepare
+from .plain import Preview, previewable
 
 _MOST_REPLIES = 200
 _REPLY_BYTES = 2**18
@@ -34,31 +31,6 @@ _HOW_TO_GO_ON = Text(
     "Save each reply as a text file, then run: sothstan identify --replies FILE...",
     "把每条回复各存成一个文本文件，然后运行：sothstan identify --replies 文件...",
 )
-
-
-class _Reply(NamedTuple):
-    """A reply that a program passed as a `str`, wrapped so that it is not taken for a file name."""
-
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Arguments(AtEndpoint, Saving, WithEncoding, ReferenceFileOptions, ViaOptions):
-    paste: Callable[[str], str | None] | None = option(
-        None,
-        "no API: show prompts to put to a chat, and take its replies",
-        "不用接口：显示提示词，再把网页或应用里的回复粘贴回来",
-    )
-    """Takes a prompt and gives the chat's reply, or `None` to stop."""
-    prompts: bool = option(False, "print prompts, and stop", "只打印提示词")
-    replies: Sequence[_Reply | files.PathLike] = option(
-        (),
-        "judge saved replies to those prompts",
-        "判定已保存的回复",
-        "FILE",
-        "words",
-        is_input=True,
-    )
 
 
 _WITH_NO_API = {
@@ -82,24 +54,24 @@ def _refuse_idle(names: Iterable[str], way: str) -> None:
         )
 
 
-def _prompts(by_hand: ByHand, call: Arguments) -> Preview:
+def _prompts(by_hand: ByHand, call: IdentifyArguments) -> Preview:
     by_length: dict[int, str] = {}
     while len(by_length) < by_hand.test.quota.needed:
         prompt, asked = by_hand.prompt(call.lang)
         by_length[asked] = prompt
     prompts = list(by_length.values())
     lines = [Text(line, line) for prompt in prompts for line in ("", prompt)][1:]
-    preview = Preview({"kind": "prompts", "exit_code": 0, "prompts": prompts}, lines)
-    call.listener.show_plain(preview, preview.render())
+    preview = Preview({"kind": "prompts", "exit_code": 0, "prompts": prompts}, unwrapped=lines)
+    call.listener.show_plain(preview)
     for hint in () if call.json else (HOW_TO_ASK, _HOW_TO_GO_ON):
         call.listener.tell(hint)
     return preview
 
 
-def _add_replies(by_hand: ByHand, call: Arguments) -> None:
+def _add_replies(by_hand: ByHand, call: IdentifyArguments) -> None:
     replies: list[tuple[str | None, str]] = []
     for each in call.replies:
-        if isinstance(each, _Reply):
+        if isinstance(each, ReplyText):
             replies.append((each.text, ""))
         else:
             replies += [(None, path) for path in files.expand([os.fspath(each)])]
@@ -139,7 +111,7 @@ def _confirmation(flaws: Sequence[Flaw | None], so_far: ListEvidence) -> Text:
     return join([*parts, Text(f"{done} of {total}{like.en}.", f"进度 {done}/{total}{like.zh}。")])
 
 
-def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Arguments) -> None:
+def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: IdentifyArguments) -> None:
     try:
         wanted = by_hand.wanted()
         while wanted > 0:
@@ -154,6 +126,16 @@ def _converse(by_hand: ByHand, paste: Callable[[str], str | None], call: Argumen
             raise
 
 
+def _ask_endpoint(call: IdentifyArguments) -> Result | Preview:
+    """The one way that needs the runner and the HTTP client, so it loads them."""
+    from ..runner.check import identify_job
+    from .running import carry_out, resolve_endpoint
+
+    call = resolve_endpoint(call)
+    job = identify_job(call.url, call.model, call.options)
+    return carry_out(job, job.run, call)
+
+
 @previewable
 def identify(
     url: str | None = None, model: str | None = None, **options: object
@@ -161,8 +143,8 @@ def identify(
     """Which model is this? Ask the endpoint for `model`, or take the replies to `prompts` from a
     chat. Such replies, with a `model`, get a check's verdict."""
     if replies := options.get("replies"):
-        options["replies"] = [_Reply(r) if isinstance(r, str) else r for r in as_list(replies)]
-    call = Arguments.read(options, url=url, model=model)
+        options["replies"] = [ReplyText(r) if isinstance(r, str) else r for r in as_list(replies)]
+    call = with_inputs(IdentifyArguments.read(options, url=url, model=model))
     given = [name for name, value in options.items() if value or type(value) in (int, float)]
     live = call.url or call.from_ or call.via
     if sum(map(bool, (live, call.paste, call.prompts, call.replies))) != 1:
@@ -172,9 +154,7 @@ def identify(
         )
     if live:
         _refuse_idle({"encoding"}.intersection(given), "URL")
-        call = resolve_endpoint(call)
-        job, outputs = identify_job(call.url, call.model, call.options), Outputs(call)
-        return prepare(job, call) or carry_out(job, job.run, outputs, retry=("identify", call))
+        return _ask_endpoint(call)
     way = next(name for name in _ALSO_TAKES if name in given)
     _refuse_idle(
         [n for n in given if n not in (way, *_WITH_NO_API, *_ALSO_TAKES[way])], flag_name(way)

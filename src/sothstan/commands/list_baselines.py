@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import cast
 
 from ..identity.references.references import References, built_in
-from ..render.page import say
 from ..render.terminal import aligned
-from ..render.view import View
-from ..runner.options import option
 from ..storage.baseline import digest_of
-from ..storage.files import PathLike
-from ..storage.registry import demo_baselines, distinct, load_references, load_registry
-from ..text import Lang, Text
+from ..storage.registry import demo_baselines, distinct, load_registry
+from ..text import Text, printable
 from ..types import Baseline, Json
-from .arguments import WithJson, WithRegistry
+from .arguments import ListingArguments
+from .inputs import with_inputs
+from .plain import Plain
 
-_HEADER = {
+_OF_BASELINES = {
     "model": Text("Model", "模型"),
     "family": Text("Family", "系列"),
     "date": Text("Date", "日期"),
@@ -34,37 +31,27 @@ _OF_REFERENCES = (
     Text("Effort", "推理强度"),
     Text("Cannot be told from", "无法与之区分"),
 )
+_NO_BASELINES = Text(
+    "No baselines yet. `check` then uses the references that --built-in lists. "
+    "`sothstan collect` records a baseline, and --include-demo shows the mock models'.",
+    "还没有基线，`check` 会改用内置的参考数据（加 --built-in 查看）。"
+    "基线可用 `sothstan collect` 采集；加 --include-demo 可查看模拟模型的基线。",
+)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Arguments(WithRegistry, WithJson):
-    built_in: bool = option(False, "list the built-in references", "列出内置的参考数据")
-    references: PathLike | None = option(
-        None, "list this file's references", "列出这个文件里的参考数据", "FILE"
-    )
+class Listing(Plain):
+    @property
+    def rows(self) -> Sequence[Json]:
+        return cast("Sequence[Json]", self.report)
 
 
-@dataclass(frozen=True)
-class Listing(View):
-    rows: Sequence[Json]
-    """What `--json` prints."""
-    header: Sequence[Text]
-    cells: Sequence[Sequence[str]]
-    notes: Sequence[Text]
-    formats = (".json", ".txt")
-
-    def table(self, lang: Lang) -> str:
-        cells = [[say(cell, lang) or "-" for cell in row] for row in self.cells]
-        lines = aligned([[name.to(lang) for name in self.header], *cells]) if cells else []
-        return "".join(line + "\n" for line in lines) + "\n" * bool(cells and self.notes)
-
-    def _json(self) -> Iterable[str]:
-        return [json.dumps(self.rows, indent=1) + "\n"]
-
-    def pieces(self, extension: str, lang: Lang) -> Iterable[str]:
-        if extension == ".txt":
-            return [self.table(lang), *(say(note, lang) + "\n" for note in self.notes)]
-        return super().pieces(extension, lang)
+def _listing(
+    rows: Sequence[Json], header: Sequence[Text], cells: Sequence[Sequence[str]], note: Text | None
+) -> Listing:
+    body = [[printable(cell) or "-" for cell in row] for row in cells]
+    tables = (aligned([list(names), *body]) if body else [] for names in zip(*header, strict=True))
+    table = [*map(Text, *tables), *([Text("", "")] if body and note else [])]
+    return Listing(cast("Json", rows), unwrapped=table, lines=[note] if note else [])
 
 
 def _of_references(references: References) -> Listing:
@@ -88,45 +75,26 @@ def _of_references(references: References) -> Listing:
         f"{count} models, digest {digest}. Recordings: {source}.",
         f"共 {count} 个模型，摘要 {digest}。数据来源：{source}。",
     )
-    return Listing(rows, _OF_REFERENCES, cells, [credit])
+    return _listing(rows, _OF_REFERENCES, cells, credit)
 
 
 def _of_baselines(found: Sequence[Baseline]) -> Listing:
-    rows = [
-        dict(
-            zip(
-                _HEADER,
-                (b.model, b.family, b.date[:10], b.size, b.seed, digest_of(b), b.host, b.tags),
-                strict=True,
-            )
-        )
-        for b in found
-    ]
-    none = Text(
-        "No baselines yet. `check` then uses the references that --built-in lists. "
-        "`sothstan collect` records a baseline, and --include-demo shows the mock models'.",
-        "还没有基线，`check` 会改用内置的参考数据（加 --built-in 查看）。"
-        "基线可用 `sothstan collect` 采集；加 --include-demo 可查看模拟模型的基线。",
-    )
-    short = [
-        row | {"digest": digest_of(b)[:12], "tags": ", ".join(b.tags)}
-        for row, b in zip(rows, found, strict=True)
-    ]
-    cells = [[str(value) for value in row.values()] for row in short]
-    return Listing(rows, list(_HEADER.values()), cells, [] if found else [none])
+    rows, cells = [], []
+    for b in found:
+        facts, digest = (b.model, b.family, b.date[:10], b.size, b.seed), digest_of(b)
+        rows.append(dict(zip(_OF_BASELINES, (*facts, digest, b.host, b.tags), strict=True)))
+        cells.append([*map(str, facts), digest[:12], str(b.host), ", ".join(b.tags)])
+    return _listing(rows, [*_OF_BASELINES.values()], cells, None if found else _NO_BASELINES)
 
 
 def list_baselines(**options: object) -> Listing:
     """The registry's baselines, or else the references that are built in or in a file."""
-    call = Arguments.read(options)
+    call = with_inputs(ListingArguments.read(options))
     if call.references or call.built_in:
-        listing = _of_references(
-            load_references(call.references) if call.references else built_in()
-        )
+        listing = _of_references(call.references or built_in())
     else:
+        demos = demo_baselines() if call.include_demo else ()
         found = load_registry(call.registry, call.listener.tell)
-        listing = _of_baselines(
-            distinct([*found, *(demo_baselines() if call.include_demo else ())])
-        )
-    call.listener.show_plain(listing, listing.table(call.lang), listing.notes)
+        listing = _of_baselines(distinct([*found, *demos]))
+    call.listener.show_plain(listing)
     return listing

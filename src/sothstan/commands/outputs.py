@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
 import os
-import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import FileError, UsageError
-from ..render.check import ReportView
 from ..render.view import FORMATS, View, unknown_format
 from ..storage import files
-from ..storage.evidence_log import EvidenceLog
 from ..storage.registry import default_registry
-from ..storage.report import Sealed
 from ..text import Text
-from .arguments import Saving, Sending, WithRegistry
+from .arguments import Saving, SavingAudit, Sending, WithRegistry
+
+if TYPE_CHECKING:
+    from ..render.check import ReportView
+    from ..storage.report import Sealed
 
 _RESULTS_START = ({"schema_version", "kind"}, {"chain", "head"})
 """The first keys of a saved result: in the order that we write them, and when sorted."""
@@ -36,18 +35,9 @@ def spare_name(subject: str, date: str, head: str) -> Path:
     return Path(f"sothstan-{files.safe_name(subject)}-{date[:10]}-{head[:6]}.json")
 
 
-def _spare_for(sealed: Sealed) -> Path:
+def spare_for(sealed: Sealed) -> Path:
     run = sealed.report.evidence.run
     return spare_name(run.model, run.date, sealed.report.head)
-
-
-def _new_partial_file(beside: Path) -> Path:
-    for n in itertools.count(1):
-        path = beside.with_name(f"{beside.name}{f'.{n}' if n > 1 else ''}.partial")
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            break
-    return path
 
 
 def kept_as(path: Path, copy: Path) -> Text:
@@ -62,18 +52,15 @@ def how_to_resume(path: Path) -> Text:
 
 
 class Outputs:
-    def __init__(
-        self, call: Saving, formats: Sequence[str] = FORMATS, json_out: files.PathLike | None = None
-    ) -> None:
+    def __init__(self, call: Saving, formats: Sequence[str] = FORMATS) -> None:
         self.listener, self._lang = call.listener, call.lang
         self.keeps_unasked = call.listener.is_console and isinstance(call, Sending)
         """Whether paid work that would otherwise be lost goes to the working folder."""
         self._to_keep: set[Path] = set()
         """Files that get a dated copy before they are replaced."""
-        self._log: EvidenceLog | None = None
         self.paths = {Path(path): Path(path).suffix.lower() for path in call.out}
-        if json_out:
-            self.paths[Path(json_out)] = ".json"
+        if isinstance(call, SavingAudit) and call.json_out:
+            self.paths[Path(call.json_out)] = ".json"
         used = {Path(path).resolve() for path in call.inputs}
         named = call.registry if isinstance(call, WithRegistry) else None
         registry = Path(named or default_registry()).resolve()
@@ -100,21 +87,10 @@ class Outputs:
     def json_paths(self) -> list[Path]:
         return [path for path, kind in self.paths.items() if kind == ".json"]
 
-    def open_log(self, model: str) -> EvidenceLog:
-        """Where a run's evidence waits until its report is safe: beside the first output."""
-        unnamed = Path(f"sothstan-{files.safe_name(model)}")
-        try:
-            path = _new_partial_file([*self.json_paths(), *self.paths, unnamed][0])
-        except OSError:  # with no output named, the working folder need not be writable
-            with files.reporting(unnamed, writing=True):
-                path = _new_partial_file(tempfile.gettempdir() / unnamed)
-        self._log = EvidenceLog(path)
-        return self._log
-
     def keep_json(self, sealed: Sealed) -> None:
         """Paid evidence that only a later `score` can use is saved even if nobody asked."""
-        if self.keeps_unasked and not self.json_paths():
-            self.paths[_spare_for(sealed)] = ".json"
+        if self.keeps_unasked and sealed.report.evidence.observations and not self.json_paths():
+            self.paths[spare_for(sealed)] = ".json"
 
     def keep_earlier(self, paths: Iterable[Path]) -> None:
         wanted = {path.resolve() for path in paths}
@@ -149,37 +125,24 @@ class Outputs:
                     f"本次运行失败，{path} 仍保留上一次的结果。",
                 )
             )
-        self._finish(done.values())
-
-    def _finish(self, outcomes: Iterable[Text | FileError]) -> None:
-        """Say what was saved. The evidence log is deleted only if everything was."""
-        failures = []
-        for outcome in outcomes:
-            if isinstance(outcome, FileError):
-                failures.append(outcome)
-            else:
-                self.listener.tell(outcome)
-        if failures:
-            raise failures[0]
-        if self._log:
-            self._log.discard()
+        self._tell_saved(done.values())
 
     def write_report(self, view: ReportView) -> None:
-        spare = _spare_for(view.sealed) if self.keeps_unasked and view.observations else None
-        self.write(view, spare, bool(view.sealed.report.error))
+        paid = self.keeps_unasked and view.observations
+        self.write(view, spare_for(view.sealed) if paid else None, bool(view.sealed.report.error))
 
-    def write_interrupted(self, sealed: Sealed) -> None:
-        """Only the JSON, for `score` to judge."""
-        if not sealed.report.evidence.observations:
-            return self._finish([])
-        if not self.keeps_unasked:  # a program's evidence stays in the log, if it has one
-            return None
+    def _tell_saved(self, outcomes: Collection[Text | FileError]) -> None:
+        """Raises the first failure, once the other files have been named."""
+        for outcome in outcomes:
+            if isinstance(outcome, Text):
+                self.listener.tell(outcome)
+        for outcome in outcomes:
+            if isinstance(outcome, FileError):
+                raise outcome
+
+    def write_json_only(self, view: ReportView) -> Path:
+        """To a JSON file that holds no earlier result."""
         free = (path for path in self.json_paths() if not _holds_something(path))
-        path = next(free, _spare_for(sealed))
-        self._finish([self._save(path, ".json", ReportView(sealed))])
-        self.listener.tell(
-            Text(
-                f"To judge what was seen: sothstan score --report {path}",
-                f"要根据已有的证据判定，请运行：sothstan score --report {path}",
-            )
-        )
+        path = next(free, spare_for(view.sealed))
+        self._tell_saved([self._save(path, ".json", view)])
+        return path

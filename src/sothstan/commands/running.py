@@ -1,23 +1,56 @@
-"""Running one job for a command: its cost first, and its result saved however it ends."""
+"""Running one job for a command: its endpoint, its cost, and its result saved however it ends."""
 
 from __future__ import annotations
 
+import itertools
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
-from ..errors import ApiError, Interrupted, SothstanError
+from ..errors import ApiError, Interrupted, SothstanError, UsageError
 from ..render.check import ReportView
 from ..runner.forecast import forecast
 from ..runner.job import Job
 from ..runner.keeping import keep_on_disk
+from ..storage import files
+from ..storage.evidence_log import EvidenceLog
 from ..storage.report import Sealed
 from ..text import Text
 from . import Listener, models, via
-from .arguments import Sending
+from .announcing import announce, set_by_references
+from .arguments import AtEndpoint, Reporting, Sending
+from .inputs import with_inputs
 from .outputs import Outputs
-from .preview import Preview, announce, set_by_references
+from .plain import Preview
+from .sources import SPELLINGS
 
+Call = TypeVar("Call", bound=AtEndpoint)
 Outcome = TypeVar("Outcome", bound=ReportView)
+
+
+def resolve_endpoint(call: Call) -> Call:
+    """The arguments with their files read, and `url` and `model` set, from `--from` if need be."""
+    call = with_inputs(call)
+    call = replace(call, api=via.protocol(call.options))
+    if source := call.from_ or (None if call.url else call.options.via):
+        from .from_tool import filled_in  # most runs read no other tool's settings
+
+        return filled_in(replace(call, from_=source), source)
+    if not call.url:
+        raise UsageError(
+            "Give the endpoint's URL and --model, or take them from a tool's settings with "
+            f"--from ({SPELLINGS}). `sothstan` alone asks for each in turn.",
+            f"请写明接口地址和 --model，或用 --from（{SPELLINGS}）从已有的配置中读取。"
+            "也可以只输入 `sothstan`，按提示一步步来。",
+        )
+    if not call.model:
+        raise UsageError(
+            "Name the model that you pay for with --model.", "请用 --model 指明你买的是哪个模型。"
+        )
+    return call
 
 
 def prepare(job: Job, call: Sending) -> Preview | None:
@@ -60,41 +93,71 @@ def explain(error: SothstanError, job: Job, listener: Listener) -> None:
         models.explain(error, job.url, job.options, asked)
 
 
+def _new_partial_file(beside: Path) -> Path:
+    for n in itertools.count(1):
+        path = beside.with_name(f"{beside.name}{f'.{n}' if n > 1 else ''}.partial")
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    return path
+
+
+def _open_log(outputs: Outputs, model: str) -> EvidenceLog:
+    """Where a run's evidence waits until its report is safe: beside the first output."""
+    unnamed = Path(f"sothstan-{files.safe_name(model)}")
+    try:
+        return EvidenceLog(_new_partial_file([*outputs.json_paths(), *outputs.paths, unnamed][0]))
+    except OSError:  # with no output named, the working folder need not be writable
+        with files.reporting(unnamed, writing=True):
+            return EvidenceLog(_new_partial_file(tempfile.gettempdir() / unnamed))
+
+
 def carry_out(
     job: Job,
     run: Callable[[], Outcome],
-    outputs: Outputs,
+    call: Reporting,
     record: Callable[[Sealed], None] = lambda sealed: None,
-    retry: tuple[str, Sending] | None = None,
-) -> Outcome:
-    """Evidence is logged as it arrives. A failure is saved and recorded before it is raised.
-    `retry` is the command, with its arguments, to suggest where only a client is served."""
+) -> Outcome | Preview:
+    """Evidence is logged as it arrives, and the log is deleted only once the report is saved.
+    A failure is saved and given to `record` before it is raised."""
+    outputs, listener, log = Outputs(call), call.listener, None
+    if preview := prepare(job, call):
+        return preview
+    if outputs.paths or outputs.keeps_unasked:
+        keep_on_disk(job, log := _open_log(outputs, job.model))
+    discard_log = log.discard if log else lambda: None
 
     def write(view: ReportView) -> None:
         try:
             outputs.write_report(view)
+            discard_log()
         finally:
             record(view.sealed)
 
-    if outputs.paths or outputs.keeps_unasked:
-        keep_on_disk(job, outputs.open_log(job.model))
     try:
         result = run()
     except KeyboardInterrupt:
-        outputs.write_interrupted(job.failure(Interrupted()))
+        if not job.session.observations:
+            discard_log()
+        elif outputs.keeps_unasked:  # a program's evidence stays in the log, if it has one
+            path = outputs.write_json_only(ReportView(job.failure(Interrupted())))
+            discard_log()
+            score = f"sothstan score --report {path}"
+            listener.tell(
+                Text(f"To judge what was seen: {score}", f"要根据已有的证据判定，请运行：{score}")
+            )
         raise
     except SothstanError as error:
-        explain(error, job, outputs.listener)
-        next_command = None
-        if retry and isinstance(error, ApiError) and error.kind == "client":
-            error.text, next_command = via.after_refusal(error, job, *retry)
+        explain(error, job, listener)
+        next_command = via.suggest_after(error, job, call)
         failure = job.failure(error)
-        outputs.listener.failed(error)
-        if job.session.observations:
-            outputs.keep_json(failure)
+        listener.failed(error)
+        outputs.keep_json(failure)
         write(ReportView(failure, [*job.claimed, *job.rivals]))
         if next_command:
-            outputs.listener.offer_to_copy(next_command)
+            listener.offer_to_copy(next_command)
         raise
+    if job.kind == "probe" and not call.json:  # its evidence is for a later `score`
+        outputs.keep_json(result.sealed)
     write(result)
     return result

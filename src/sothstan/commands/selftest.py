@@ -16,7 +16,6 @@ from ..storage.registry import demo_baselines
 from ..text import Text
 from .arguments import Common
 
-Arguments = Common
 _KEY = "sk-selftest"
 
 
@@ -107,7 +106,7 @@ def _outcomes() -> Iterator[tuple[Scenario, str]]:
 
 def selftest(**options: object) -> bool:
     """Whether every scenario ends as it should."""
-    call, passed = Arguments.read(options), True
+    call, passed = Common.read(options), True
     for scenario, outcome in _outcomes():
         right = outcome == scenario.expected
         mark, wanted = ("PASS", "") if right else ("FAIL", f" != {scenario.expected}")

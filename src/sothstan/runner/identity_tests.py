@@ -40,7 +40,7 @@ def _no_baseline(model: str, known: Sequence[Baseline]) -> UsageError:
 
 
 def naming_test(model: str, options: Options, claimed: bool = False) -> ReferenceTest:
-    references = options.own_references or shipped_for(model)
+    references = options.references or shipped_for(model)
     today, depth = date.fromisoformat((options.date or now())[:10]), DEPTHS[options.depth]
     return ReferenceTest(references, model, depth, today, options.request_model, claimed)
 

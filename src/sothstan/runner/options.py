@@ -3,29 +3,33 @@
 Settings stand in groups. A command inherits the groups that do something for it, so a field that
 is added to a group is at once a flag of those commands and an option of their functions. A field
 that is declared without `option` is for the library alone.
+
+Every command's `--help` loads this file, so it imports neither the probes nor the HTTP client.
 """
 
 from __future__ import annotations
 
 import math
 import random
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Literal, NamedTuple, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from ..errors import UsageError
 from ..http.clients import CLIENTS
 from ..http.pace import DEFAULT_RETRIES, DEFAULT_TIMEOUT
 from ..http.secrets import KeyFinder
-from ..http.transport import Transport
 from ..identity.depths import DEPTHS
-from ..identity.references.references import References
-from ..probes import BY_NAME
 from ..storage.files import PathLike
-from ..storage.registry import load_references
 from ..text import Text
 from ..wire import CODECS
 from ..wire.codec import TIERS
+
+if TYPE_CHECKING:
+    from ..http.transport import Transport
+    from ..identity.references.references import References
 
 Value = TypeVar("Value")
 Form = Literal[
@@ -102,7 +106,8 @@ class Group:
     """Options that belong together. `--help` lists them under the class's `heading`, if any."""
 
     @classmethod
-    def flags(cls) -> dict[str, Flag]:
+    @cache
+    def flags(cls) -> Mapping[str, Flag]:
         return {each.name: each.metadata["flag"] for each in fields(cls) if each.metadata}
 
     def __post_init__(self) -> None:
@@ -129,7 +134,11 @@ class ProbeOptions(Group):
     heading = DepthOptions.heading
 
     probes: Sequence[str] | None = option(
-        None, "only these of", "只运行其中几项", "A,B", "commas", choices=BY_NAME
+        None,
+        "only these probes; --dry-run names them",
+        "只运行这几项探测；名称见 --dry-run",
+        "A,B",
+        "commas",
     )
     adversarial: bool = option(
         False, "count texts generated from the seed", "用种子生成的文本测 token 数"
@@ -179,18 +188,13 @@ class CollectOptions(RecordingOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ReferenceFileOptions(Group):
-    references: References | PathLike | None = option(
+    references: References | None = option(
         None,
         "use these references in place of the built-in ones",
         "用这份参考数据代替内置的",
         "FILE",
         is_input=True,
     )
-
-    @property
-    def own_references(self) -> References | None:
-        given = self.references
-        return given if given is None or isinstance(given, References) else load_references(given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -312,6 +316,49 @@ class OneEndpointOptions(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AuditOptions(Group):
+    """Of an audit as a whole. Each of its jobs has `Options`."""
+
+    only: Sequence[str] = option(
+        (),
+        "check only this target: NAME, or NAME/MODEL; repeatable",
+        "只检测这个目标：名称，或“名称/模型”；可重复",
+        "NAME",
+        "repeated",
+    )
+    shard: str = option("1/1", "check only part I of N", "只检测 N 份中的第 I 份", "I/N")
+    max_workers: int = option(4, "targets at once", "同时检测的目标数", between=(1, 256))
+    max_per_host: int = option(
+        2, "targets at once on one host", "同一主机上同时检测的目标数", between=(1, 256)
+    )
+    target_timeout: float = option(
+        900, "seconds for one target", "单个目标的秒数上限", "S", between=(0.01, 86_400)
+    )
+    price_of: Sequence[str] = option(
+        (),
+        "one relay's own price, in place of --price; repeatable",
+        "单独指定某家中转的价格，代替 --price；可重复",
+        "NAME=PRICE",
+        "repeated",
+    )
+
+    def prices(self) -> dict[str, str]:
+        return {
+            name.strip(): price
+            for name, _, price in (each.rpartition("=") for each in self.price_of)
+        }
+
+    def shard_slice(self) -> slice:
+        parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", self.shard.strip())
+        if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
+            raise UsageError(
+                "--shard must be I/N, with I from 1 to N.",
+                "--shard 必须写成 I/N，其中 I 从 1 到 N。",
+            )
+        return slice(int(parts[1]) - 1, None, int(parts[2]))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options(
     DepthOptions,
     CheckOptions,
@@ -325,8 +372,6 @@ class Options(
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.probes is not None and not self.probes:
-            check_choices("probes", [""], BY_NAME)
         check_range("tags", len(self.tags), 0, 20)
         for tag in self.tags:
             check_name("--tags", tag)
@@ -338,7 +383,6 @@ class Options(
                 "--references and --no-references exclude each other.",
                 "--references 和 --no-references 不能同时使用。",
             )
-        object.__setattr__(self, "references", self.own_references)  # so that it is read once
 
     def refuse_key(self, flag: str, *texts: str | None) -> None:
         """Raises `UsageError` if a key was pasted into text that is stored."""

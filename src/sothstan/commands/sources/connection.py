@@ -6,9 +6,10 @@ import base64
 import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,6 +81,10 @@ class Connection:
         if self.effort not in TIERS:  # such as `auto`, or a level that is newer than we are
             object.__setattr__(self, "effort", None)
 
+    @property
+    def tool(self) -> str:
+        return self.source.partition(":")[0]
+
     def url_for(self, api: str) -> str:
         """`url`, or the tool's whole URL where we would complete `url` in another way."""
         if not self.path or api != self.api:
@@ -112,6 +117,22 @@ class Connection:
             for word in value.split():
                 _refuse_misplaced(word, Text("an extra header", "附加请求头"), self.url)
         return dict(self.headers)
+
+
+def distinct(found: Iterable[Connection]) -> list[Connection]:
+    """Each setup once, since Claude Code reads the environment and cc-switch writes its settings.
+    Each gets a name that no other of its protocol has."""
+    kept: list[Connection] = []
+    uses: Counter[tuple[str, str | None]] = Counter()
+    for each in sorted(found, key=lambda connection: not connection.name):
+        if not any(each.same_setup(other) for other in kept):
+            name = each.name or each.source
+            with suppress(UsageError):
+                name = each.name or Endpoint.parse(each.url).host
+            uses[name, each.api] += 1
+            count = uses[name, each.api]
+            kept.append(replace(each, name=name if count == 1 else f"{name} ({count})"))
+    return kept
 
 
 def _is_login(token: str) -> bool:

@@ -1,38 +1,19 @@
-"""Which endpoint a command is about: the one typed, or the one that `--from` finds."""
+"""Filling in a command's arguments from the connection that `--from` finds."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from ..errors import UsageError
-from ..runner.options import OneEndpointOptions, option
-from ..text import Text
+from ..text import Text, printable
 from ..wire.urls import Endpoint
-from . import Listener, models, via
-from .arguments import Sending, key_of, refuse_pasted_keys
-from .sources import SPELLINGS, read_source
+from . import Listener, models
+from .arguments import AtEndpoint, Sending, key_of, refuse_pasted_keys
+from .sources import read_source
 from .sources.connection import Connection, Key, in_shell, same_address
-
-
-@dataclass(frozen=True, kw_only=True)
-class AtEndpoint(Sending, OneEndpointOptions):
-    url: str = option(
-        "",
-        "the endpoint, such as https://relay.example/v1",
-        "接口地址，如 https://relay.example/v1",
-        "URL",
-        "positional",
-    )
-    model: str = option("", "the model that you pay for", "你买的模型", "MODEL")
-    from_: str | None = option(
-        None,
-        f"take the address, key and model from a tool's settings: {SPELLINGS}",
-        f"从工具的配置里读取接口地址、密钥和模型：{SPELLINGS}",
-        "TOOL",
-    )
-
+from .sources.model_names import as_sent, is_open, newest
 
 AnySending = TypeVar("AnySending", bound=Sending)
 AnyAtEndpoint = TypeVar("AnyAtEndpoint", bound=AtEndpoint)
@@ -42,7 +23,7 @@ _GIVEN = Text("the option api_key", "参数 api_key")
 
 def choose(found: Sequence[Connection], api: str, url: str, model: str) -> Connection:
     """Of several, the one that suits what was typed, and then the one that the tool is using."""
-    tool = found[0].source.partition(":")[0]
+    tool = found[0].tool
     if url:
         found = [each for each in found if same_address(each.url, url)]
     if not found:
@@ -127,29 +108,35 @@ def connected(call: AnySending, connection: Connection) -> AnySending:
     return call
 
 
-def resolve_endpoint(call: AnyAtEndpoint) -> AnyAtEndpoint:
-    """The arguments with `url` and `model` set, from `--from` if need be."""
-    options = call.options
-    call = replace(call, api=via.protocol(options))
-    if options.via and not (call.url or call.from_):
-        call = replace(call, from_=options.via)
-    if call.from_:
-        connection = choose(read_source(call.from_), call.api, call.url, call.model)
-        call = connected(call, connection)
-        if call.request_model:  # it is the name that is sent, so the model keeps its own
-            connection = replace(connection, renames={})
-        model = models.meant(call.model, connection, call)
-        call.options.refuse_key("--model", model)
-        return replace(call, url=connection.url_for(call.api), model=model)
-    if not call.url:
-        raise UsageError(
-            "Give the endpoint's URL and --model, or take them from a tool's settings with "
-            f"--from ({SPELLINGS}). `sothstan` alone asks for each in turn.",
-            f"请写明接口地址和 --model，或用 --from（{SPELLINGS}）从已有的配置中读取。"
-            "也可以只输入 `sothstan`，按提示一步步来。",
+def model_meant(model: str, connection: Connection, call: Sending) -> str:
+    """The model that `--model`, or else the tool's settings, stand for."""
+    name = as_sent((model or connection.model or "").strip(), connection)
+    if not is_open(name):
+        return name
+    names = [] if call.dry_run else models.listed(connection.url_for(call.api), call.options)
+    if chosen := newest(name, names):
+        shown = printable(chosen, 80)
+        call.listener.tell(
+            Text(
+                f"Model: {shown}, from the relay's list, since the settings leave it open. "
+                "--model names another.",
+                f"模型：{shown}（配置里没写具体的模型，选自中转的模型列表；可用 --model 另选）",
+            )
         )
-    if not call.model:
-        raise UsageError(
-            "Name the model that you pay for with --model.", "请用 --model 指明你买的是哪个模型。"
-        )
-    return call
+        return chosen
+    offered = models.some_of(names) if names else Text("", "")
+    raise UsageError(
+        f"The settings name no exact model. Give yours with --model. {offered.en}".strip(),
+        f"配置里没有写具体的模型，请用 --model 指明你买的是哪一个。{offered.zh}",
+    )
+
+
+def filled_in(call: AnyAtEndpoint, source: str) -> AnyAtEndpoint:
+    """The arguments with the tool's address, key and model."""
+    connection = choose(read_source(source), call.api, call.url, call.model)
+    call = connected(call, connection)
+    if call.request_model:  # it is the name that is sent, so the model keeps its own
+        connection = replace(connection, renames={})
+    model = model_meant(call.model, connection, call)
+    call.options.refuse_key("--model", model)
+    return replace(call, url=connection.url_for(call.api), model=model)

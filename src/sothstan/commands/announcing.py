@@ -2,63 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, ParamSpec, Protocol, TypeVar, cast, overload
+from collections.abc import Iterable, Sequence
 
 from ..catalog.prices import price_list
 from ..identity.baselines.questions import QUESTIONS
 from ..render import money
-from ..render.view import View, json_text
 from ..runner.forecast import Cost, Forecast
 from ..runner.identity_tests import reference_test
 from ..runner.options import Options
 from ..runner.selection import efforts_asked_for
 from ..storage.records import text_to_json
-from ..text import Lang, Text, join, printable
+from ..text import Text, join
 from ..types import Baseline, Json, Shape
 from .arguments import Sending
-
-Outcome = TypeVar("Outcome", covariant=True)
-Parameters = ParamSpec("Parameters")
+from .plain import Preview
 
 _CUT_SHORT = Text(
     "That budget is less than a whole run takes, so it may end with no verdict.",
     "这个上限不够跑完一次完整的检测，可能得不出结论。",
 )
-
-
-@dataclass(frozen=True)
-class Preview(View):
-    """What a command would send, where it was asked to send nothing."""
-
-    report: Json
-    """What `--json` prints."""
-    lines: Sequence[Text]
-    formats = (".json", ".txt")
-    exit_code = 0
-
-    def _json(self) -> Iterable[str]:
-        return [json_text(self.report)]
-
-    def pieces(self, extension: str, lang: Lang) -> Iterable[str]:
-        if extension == ".txt":
-            return [printable(line.to(lang)) + "\n" for line in self.lines]
-        return super().pieces(extension, lang)
-
-
-class _Previewable(Protocol[Parameters, Outcome]):
-    @overload
-    def __call__(self, *args: object, dry_run: Literal[True], **options: object) -> Preview: ...
-    @overload
-    def __call__(self, *args: object, prompts: Literal[True], **options: object) -> Preview: ...
-    @overload
-    def __call__(self, *args: Parameters.args, **options: Parameters.kwargs) -> Outcome: ...
-
-
-def previewable(run: Callable[Parameters, Outcome | Preview]) -> _Previewable[Parameters, Outcome]:
-    """Tells type checkers that only `dry_run` or `prompts` makes the function give a `Preview`."""
-    return cast("_Previewable[Parameters, Outcome]", run)
 
 
 def _about(count: float) -> str:
@@ -212,6 +174,6 @@ def announce(
     lines += settings
     lines += [Text(f"Not built in: {prompt}", f"非内置提问：{prompt}") for prompt in foreign]
     lines.append(Text("Dry run: nothing was sent.", "试运行：没有发送任何请求。"))
-    preview = Preview(document, lines)
-    call.listener.show_plain(preview, lines=lines)
+    preview = Preview(document, lines=lines)
+    call.listener.show_plain(preview)
     return preview
