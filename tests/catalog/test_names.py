@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-from sothstan.catalog.names import find_name, read_name, tokenizers_of
+from sothstan.catalog.names import find_name, read_name
 from sothstan.catalog.tokenizer_bank import BANK
+from sothstan.catalog.tokenizers import tokenizers_of
 
 KNOWN = """claude-haiku-4.5 claude-opus-4.6 claude-opus-5 claude-opus-5.5 claude-sonnet-5
 gemini-2.5-pro gemini-3.1-pro-preview gemini-3.5-flash gemini-3.5-flash-lite gemini-helium gpt-4o

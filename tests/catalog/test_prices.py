@@ -4,15 +4,8 @@ from dataclasses import replace
 import gen_prices
 import pytest
 
-from sothstan.catalog.prices import (
-    Price,
-    Tier,
-    list_price,
-    most_cost,
-    price_for,
-    price_in_cell,
-    price_list,
-)
+from sothstan.catalog.prices import Price, Tier, list_price, price_list
+from sothstan.catalog.quotes import most_cost, price_for, price_in_cell
 from sothstan.errors import UsageError
 from sothstan.identity.references.references import built_in
 from sothstan.types import Usage

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 from support import probe
 
-from sothstan.catalog.prices import Price, price_for
+from sothstan.catalog.prices import Price
+from sothstan.catalog.quotes import price_for
 from sothstan.probes.judgement import Metering
 from sothstan.render.money import of_session
 from sothstan.verdict.session_cost import session_cost

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..catalog.prices import most_cost, price_in_cell
+from ..catalog.quotes import most_cost, price_in_cell
 from ..errors import UsageError
 from ..http import Budget, Spend
 from ..http.clients import CLIENTS

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from ..catalog.prices import price_for
+from ..catalog.quotes import price_for
 from ..commands import from_tool, models, via
 from ..commands.sources import SOURCES, model_names, read_source
 from ..commands.sources.connection import Connection, Key, NoRelay, checked, distinct

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..audits.targets import Target, Tell
 from ..catalog.names import read_name
-from ..catalog.prices import most_cost, price_for
+from ..catalog.quotes import most_cost, price_for
 from ..errors import ApiError, SothstanError, UsageError
 from ..http.secrets import check_route, clean_headers
 from ..runner.identity_tests import has_reference

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..errors import FileError, UsageError
 from ..render.view import FORMATS, View, unknown_format
 from ..storage import files
-from ..storage.registry import default_registry
+from ..storage.files import default_registry
 from ..text import Text
 from .arguments import Saving, SavingAudit, Sending, WithRegistry
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
 
-from ..catalog.prices import Price, list_price, most_cost, price_for
+from ..catalog.prices import Price, list_price
+from ..catalog.quotes import most_cost, price_for
 from ..errors import ApiError, BudgetExceeded, SothstanError
 from ..http import Budget, Spend
 from ..http.budget import Ceiling

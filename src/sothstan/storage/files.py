@@ -85,6 +85,11 @@ def first_keys(path: PathLike) -> set[str]:
         return keys_in(file.read(START_BYTES))
 
 
+def default_registry() -> Path:
+    """Where baselines are kept, unless `--registry` says otherwise."""
+    return Path(os.path.expanduser(os.environ.get("SOTHSTAN_REGISTRY") or "baselines"))
+
+
 def expand(patterns: Iterable[str]) -> list[str]:
     """Windows shells leave wildcards to the program. A name that matches nothing is kept."""
     return [

@@ -5,7 +5,6 @@ A registry is a folder or zip file of baselines, at any depth and among other fi
 
 from __future__ import annotations
 
-import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,10 +30,6 @@ MAX_REFERENCES_BYTES = 8 * 2**20
 _NAMED_IN_A_NOTE = 5
 _File = tuple[str, bytes]
 """A name, and the content up to one byte past a baseline's limit."""
-
-
-def default_registry() -> Path:
-    return Path(os.path.expanduser(os.environ.get("SOTHSTAN_REGISTRY") or "baselines"))
 
 
 def _is_litter(name: str) -> bool:
@@ -133,7 +128,7 @@ def load_registry(
     path: files.PathLike | None = None, tell: Callable[[Text], None] | None = None
 ) -> list[Baseline]:
     """Only the default `./baselines` may be missing. `tell` hears which files were skipped."""
-    where = default_registry() if path is None else Path(path)
+    where = files.default_registry() if path is None else Path(path)
     if path is None and where == Path("baselines") and not where.exists():
         return []
     found, strays = [], []
@@ -153,7 +148,7 @@ def load_registry(
 
 def place_for(model: str) -> Path:
     """Where a new baseline goes, so that a check finds it."""
-    where = default_registry()
+    where = files.default_registry()
     if not where.is_dir() and (where.exists() or where.suffix.lower() == ".zip"):
         raise UsageError(
             f"The registry {where} is no folder, so nothing can be added. Name a file with --out.",
@@ -164,7 +159,7 @@ def place_for(model: str) -> Path:
 
 def reads(path: Path) -> bool:
     """Whether the default registry would find a baseline at `path`."""
-    return _is_json(path.name) and path.resolve().is_relative_to(default_registry().resolve())
+    return _is_json(path.name) and path.resolve().is_relative_to(files.default_registry().resolve())
 
 
 def named(baselines: Sequence[Baseline], *models: str) -> list[Baseline]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ...catalog.names import tokenizers_of
 from ...catalog.prices import list_price
 from ...catalog.tokenizer_bank import BANK
+from ...catalog.tokenizers import tokenizers_of
 from ...types import Observation, Threshold, text_id
 from ..judgement import JITTER, Case
 from . import tokenizers

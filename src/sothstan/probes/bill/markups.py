@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ...catalog.names import tokenizers_of
+from ...catalog.tokenizers import tokenizers_of
 from ...text import Text, join
 from ...types import Ability, Area, Figures, Finding, Threshold, Usage
 from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Metering, number

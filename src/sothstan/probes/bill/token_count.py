@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from ...catalog.names import tokenizers_of
+from ...catalog.tokenizers import tokenizers_of
 from ...identity.interface import Sign
 from ...text import Text, join
 from ...types import Area, Figures, Finding, Request, RequestId
