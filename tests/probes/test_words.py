@@ -1,11 +1,13 @@
 import random
+import re
+import sys
 
 import pytest
 
 from sothstan.identity.baselines.questions import QUESTIONS, vary
 from sothstan.identity.baselines.words import CHOICES_KEPT, choices
 from sothstan.probes.bill.texts import TWINS, adversarial_texts
-from sothstan.probes.tampering.juice import number
+from sothstan.probes.tampering.effort_numbers import lone_number
 from sothstan.types import Reply
 
 
@@ -47,7 +49,7 @@ def test_any_text_gives_a_few_short_words_that_can_be_stored():
     [("**40**", "40"), ("It is 40.", "40"), ("40.5", "40.5"), ("32 or 48", "none")],
 )
 def test_numbers(text, expected):
-    assert number(Reply(text)) == (expected,)
+    assert lone_number(Reply(text)) == (expected,)
 
 
 def test_the_variation_seldom_repeats():
@@ -60,3 +62,10 @@ def test_twins_have_the_same_make_up_and_adversarial_texts_follow_their_seed():
     for first, second in TWINS:
         assert [len(word) for word in first.split()] == [len(word) for word in second.split()]
     assert adversarial_texts(1) == adversarial_texts(1) != adversarial_texts(2)
+
+
+def test_no_pattern_is_compiled_at_import():
+    """Together they take longer than the rest of the probes, and most commands use none."""
+    modules = [m for name, m in sys.modules.items() if name.startswith("sothstan.probes.")]
+    assert len(modules) > 30
+    assert [v for m in modules for v in vars(m).values() if isinstance(v, re.Pattern)] == []

@@ -12,7 +12,7 @@ from .bill import ledger, markups, template, token_count
 from .bill.template import opening_request
 from .features import attachments, damage, thinking
 from .model import lists, precision, questions, reasoning, work
-from .probe import Phase, Probe, Reading
+from .probe import Phase, Probe
 from .service import errors, limits, stored_replies
 from .signals import Signals, Traffic
 from .tampering import (
@@ -39,43 +39,40 @@ __all__ = [
 ]
 
 
-def _entry(probe: Probe[Reading]) -> Probe[object]:
-    """Only a probe's own reading ever reaches its `judge`, so the table can forget its type."""
-    return cast(Probe[object], probe)
-
-
 # Judged in this order, so that a probe knows the shifts and signs of those above it.
-PROBES = (
-    _entry(questions.PROBE),
-    _entry(lists.PROBE),
-    _entry(token_count.PROBE),
-    _entry(template.PROBE),
-    _entry(markups.PROBE),
-    _entry(rehearsal.PROBE),
-    _entry(prompt_cache.PROBE),
-    _entry(ledger.PROBE),
-    _entry(commands.DICTATION_PROBE),
-    _entry(commands.INJECTION_PROBE),
-    _entry(crossing.PROBE),
-    _entry(recall.SYSTEM_PROMPT_PROBE),
-    _entry(recall.EARLIER_TURNS_PROBE),
-    _entry(tools.PROBE),
-    _entry(reasoning.PROBE),
-    _entry(work.PROBE),
-    _entry(limits.PROBE),
-    _entry(errors.PROBE),
-    _entry(stored_replies.PROBE),
-    _entry(precision.PROBE),
-    _entry(integrity.PROBE),
-    _entry(override.PROBE),
-    _entry(juice.PROBE),
-    _entry(context.PROBE),
-    _entry(gateway.PROBE),
-    _entry(attachments.PROBE),
-    _entry(thinking.PROBE),
-    _entry(damage.PROBE),
-    _entry(channel.PROBE),
+_TABLE = (
+    questions.PROBE,
+    lists.PROBE,
+    token_count.PROBE,
+    template.PROBE,
+    markups.PROBE,
+    rehearsal.PROBE,
+    prompt_cache.PROBE,
+    ledger.PROBE,
+    commands.DICTATION_PROBE,
+    commands.INJECTION_PROBE,
+    crossing.PROBE,
+    recall.SYSTEM_PROMPT_PROBE,
+    recall.EARLIER_TURNS_PROBE,
+    tools.PROBE,
+    reasoning.PROBE,
+    work.PROBE,
+    limits.PROBE,
+    errors.PROBE,
+    stored_replies.PROBE,
+    precision.PROBE,
+    integrity.PROBE,
+    override.PROBE,
+    juice.PROBE,
+    context.PROBE,
+    gateway.PROBE,
+    attachments.PROBE,
+    thinking.PROBE,
+    damage.PROBE,
+    channel.PROBE,
 )
+# Only a probe's own reading ever reaches its `judge`, so the table can forget its type.
+PROBES = cast(tuple[Probe[object], ...], _TABLE)
 BY_NAME: Mapping[str, Probe[object]] = {probe.name: probe for probe in PROBES}
 LEDGER = BY_NAME[ledger.NAME]
 """A run reads the relay's ledger only if it takes this probe."""

@@ -5,13 +5,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ..text import Text, join
 from ..types import Area, Figures
 from ..wire.channels import CHANNELS, CLUES
 from .judgement import TOO_FEW_REPLIES, Case, Judgement, Section
-from .probe import EVERY_DEPTH, Cost, Probe, Records, Schedule
+from .probe import EVERY_DEPTH, Probe, Schedule
 
 NAME = "channel"
 _MOST_SAID = 3
@@ -19,10 +18,6 @@ _NO_CLUES = Text(
     "The replies carry no known clue to their channel, which shows nothing either way.",
     "回复里没有已知的渠道线索，这本身不说明任何问题。",
 )
-
-
-class NoRequests(NamedTuple):
-    """This probe's reading. The clues are in the other probes' observations."""
 
 
 def _several(channels: Sequence[set[str]]) -> bool:
@@ -56,7 +51,7 @@ def _sentence(counts: Counter[str], replies: int, several: bool) -> Text:
     return Text(f"{en}. Such clues can be forged.", f"{zh}。这类线索可以伪造。")
 
 
-def _judge(reading: NoRequests, case: Case) -> Judgement:
+def _judge(nothing: None, case: Case) -> Judgement:
     # A report from another release may name clues that this one does not know.
     seen = [[it for it in CLUES if it in each.clues] for each in case.endpoint.traffic.replies]
     if not seen:
@@ -75,14 +70,10 @@ PROBE = Probe(
     NAME,
     Text("clues to the channel", "渠道线索"),
     Area.CHANNEL,
-    lambda setup, seen: iter(()),
-    lambda seen: NoRequests(),
     _judge,
-    records=Records(keys=r"(?!)"),
     # It costs nothing, so a short budget drops it last.
     schedule=Schedule(
         priority=1000, depths=EVERY_DEPTH, needs=(), reads_others=True, after_swap=True
     ),
-    cost=Cost(usual=lambda setup: 0),
-    section=Section(NAME, lambda figures, against_baselines: None),
+    section=Section(NAME),
 )

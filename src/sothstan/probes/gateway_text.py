@@ -21,8 +21,7 @@ from ..identity.baselines.words import is_list, starts_an_item
 from ..types import Key, Request, Threshold
 from .relevance import whole_prompt
 
-_NOTICE = re.compile(
-    r"""^\W*(error|warning|notice|错误|警告|提示|通知|公告)\s*[\]】:：]
+_NOTICE = r"""(?ix) ^\W*(error|warning|notice|错误|警告|提示|通知|公告)\s*[\]】:：]
     | \bupstream\b | (try|retry)\w*\s(\w+\s)?(later|again|in\s\d)
     | \brate.?limit | too\smany\srequests
     | no\slonger\s(supported|available) | please\s(update|upgrade|recharge|top.up|contact|retry)
@@ -34,17 +33,15 @@ _NOTICE = re.compile(
     | 上游 | 稍[后候](再|重)?试 | 请重试 | (余额|额度|积分)(不足|已用)
     | (系统|服务器?|渠道)(繁忙|维护|异常|不可用)
     | 请(升级|更新|充值|联系) | 请求(过于频繁|失败|超时)
-    | 负载已?(饱和|过高) | 敏感(词|内容) | 内容违规""",
-    re.IGNORECASE | re.VERBOSE,
-)
+    | 负载已?(饱和|过高) | 敏感(词|内容) | 内容违规"""
 LONGEST_NOTICE = Threshold(
     "longest_notice",
     400,
     "The most characters that a reply may have to be taken for a gateway's notice by its wording",
 )
-_ID = re.compile(r"[0-9a-z_-]*[0-9][0-9a-z_-]*")
-_WORD = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d_\u3400-\u9fff]{2,}")
-_SEGMENT_END = re.compile(r"\n\s*|[\]】。！：]\s*|(?<![0-9])[.!:]\s+|\s[|—–-]+\s")
+_ID = r"(?<![0-9a-z_-])[0-9a-z_-]*[0-9][0-9a-z_-]*"
+_WORD = r"[\u3400-\u9fff]{2}|[^\W\d_\u3400-\u9fff]{2,}"
+_SEGMENT_END = r"\n\s*|[\]】。！：]\s*|(?<![0-9])[.!:]\s+|\s[|—–-]+\s"
 _EDGE = 1000
 """Banners are looked for in so many characters at each end of a reply."""
 SUPPORT = Threshold(
@@ -69,25 +66,22 @@ UNBILLED = Threshold(
 TERSE_BYTES = Threshold(
     "terse_bytes", 40, "An answer of at most this many bytes is too short to hide an unbilled line"
 )
-_REFERENCE = re.compile(
+_REFERENCE = (
     r"(?:#|\b(?:ref\w*|id|trace|until)\b\W{0,3})[\w-]*[0-9][\w-]*|\d[\d/-]{7,9}[ t]\d+:[\d:.]+"
 )
-_BRAND = re.compile(
-    r"""(?:https?://|www\.)[\w.-]+
+_BRAND = r"""(?ix) (?:https?://|www\.)[\w.-]+
     | \b[\w-]+\.(?:com|net|org|io|ai|cn|top|xyz|vip|cc|me|invalid|example)\b
     | \A\W*[\[【](?!answer|note|result|output|your|答案|回答|结果|注)[^\W\d][^\]】]{1,60}[\]】]
     | \b(?:powered|served|provided|sponsored|brought\sto\syou)\sby\b | [™®©] | (?<!\w)@\w{4,}
     | \b(?:relay|telegram|discord|wechat|qq)\b
     | 中转|本站|官网|微信|公众号|加群|续费|充值|由.{1,20}提供
     | \b(?:by|from|via|at|to|using|choosing|visit|try)\s
-      (?!claude|anthropic|openai|chatgpt|google|gemini|python|bash|npm|pypi)(?-i:[A-Z][a-z]{2,})\w*""",
-    re.IGNORECASE | re.VERBOSE,
-)
+      (?!claude|anthropic|openai|chatgpt|google|gemini|python|bash|npm|pypi)(?-i:[A-Z][a-z]{2,})\w*"""
 
 
 def has_a_brand(line: str, prompt: str = "") -> bool:
     """Whether it holds a link, a tag or a name that is not from the prompt."""
-    return any(found[0].casefold() not in prompt for found in _BRAND.finditer(line[:_EDGE]))
+    return any(found[0].casefold() not in prompt for found in re.finditer(_BRAND, line[:_EDGE]))
 
 
 def is_unbilled(line: str, output_tokens: int | None) -> bool:
@@ -98,13 +92,17 @@ def is_unbilled(line: str, output_tokens: int | None) -> bool:
 
 def without_references(text: str) -> str:
     """Less the request ids and times that a gateway fills in afresh, but with all other numbers."""
-    return " ".join(_REFERENCE.sub(" ", text[:_EDGE].casefold()).split())
+    return " ".join(re.sub(_REFERENCE, " ", text[:_EDGE].casefold()).split())
 
 
 class Parts(NamedTuple):
     own: str
     foreign: str = ""
     """The notice, if `own` is empty, or else the banners."""
+
+
+_Form = tuple[str, ...]
+"""A text's words, less the ids, times and counts that a gateway fills in afresh."""
 
 
 class _Sightings(NamedTuple):
@@ -114,14 +112,13 @@ class _Sightings(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _form(text: str) -> tuple[str, ...]:
-    """A text's words, less the ids, times and counts that a gateway fills in afresh."""
-    return tuple(_WORD.findall(_ID.sub(" ", text.casefold())))
+def _form(text: str) -> _Form:
+    return tuple(re.findall(_WORD, re.sub(_ID, " ", text.casefold())))
 
 
 def _segments(text: str) -> list[str]:
     """Lines and sentences. Joined, they are the text."""
-    near_an_end = (m.end() for m in _SEGMENT_END.finditer(text))
+    near_an_end = (m.end() for m in re.finditer(_SEGMENT_END, text))
     ends = [end for end in near_an_end if end <= _EDGE or end >= len(text) - _EDGE]
     return [text[a:b] for a, b in zip([0, *ends], [*ends, len(text)], strict=True) if a < b]
 
@@ -136,7 +133,7 @@ def _outer(segments: list[str]) -> Iterator[str]:
 
 
 def reads_as_a_notice(request: Request, text: str) -> bool:
-    worded = len(text) <= LONGEST_NOTICE and not is_list(text) and _NOTICE.search(text)
+    worded = len(text) <= LONGEST_NOTICE and not is_list(text) and re.search(_NOTICE, text)
     return bool(worded and worded[0].casefold() not in whole_prompt(request).casefold())
 
 
@@ -162,13 +159,15 @@ class GatewayText:
         """With `only_open_requests`, a banner cannot be told from a model's own preamble, so both
         are set apart. That is fair only between replies that are all read in this way."""
         self._witnesses = 0 if only_open_requests else 1
-        self._whole: dict[tuple[str, ...], _Sightings] = {}
-        self._parts: dict[tuple[str, ...], _Sightings] = {}
-        self._notices: set[tuple[str, ...]] = set()
-        self._banners: set[tuple[str, ...]] = set()
-        self._given_away: Counter[tuple[str, ...]] = Counter()
+        """The requests with a fixed answer that a banner must have come with."""
+        self._whole: dict[_Form, _Sightings] = {}
+        self._parts: dict[_Form, _Sightings] = {}
+        self._notices: set[_Form] = set()
+        self._banners: set[_Form] = set()
+        self._given_away: Counter[_Form] = Counter()
         """The replies in which a line had a brand, or was not billed."""
         self._heard: Counter[object] = Counter()
+        self._ids: Counter[str] = Counter()
         """The replies that held each whole text, and each word with a digit in it."""
 
     @property
@@ -177,9 +176,8 @@ class GatewayText:
         return len(self._notices) + len(self._banners)
 
     @staticmethod
-    def _sighted(
-        seen: dict[tuple[str, ...], _Sightings], form: tuple[str, ...], request: Request
-    ) -> tuple[int, int]:
+    def _sighted(seen: dict[_Form, _Sightings], form: _Form, request: Request) -> tuple[int, int]:
+        """Counts one more sighting. Gives the open topics and the other requests that had it."""
         topics, others = seen.setdefault(form, _Sightings(set(), set()))
         if request.topic:
             topics.add(request.topic)
@@ -192,28 +190,28 @@ class GatewayText:
     ) -> None:
         """`calls`: the reply has tool calls, so all of its text may be a banner."""
         text = text.strip()
-        edges = f"{text[:_EDGE]} {text[-_EDGE:]}".casefold()
-        self._heard.update(
-            {_agreement_key(request, text), *(("id", id) for id in _ID.findall(edges))}
-        )
+        edges = " ".join({text[:_EDGE], text[-_EDGE:]}).casefold()
+        self._ids.update(set(re.findall(_ID, edges)))
+        self._heard[_agreement_key(request, text)] += 1
         if form := _form(text[:_EDGE]):
             topics, others = self._sighted(self._whole, form, request)
             if _is_no_answer(text, len(form), topics, others):
                 self._notices.add(form)
-        segments, prompt = _segments(text), ""
-        for segment in dict.fromkeys(_outer(segments)) if len(segments) > 1 or calls else ():
-            form, prompt = _form(segment), prompt or whole_prompt(request).casefold()
-            least = 1 if re.search(r"[\]】]|://|www\.", segment) else 2 if self._witnesses else 3
-            if len(form) >= least and segment.strip().casefold() not in prompt:
-                topics, others = self._sighted(self._parts, form, request)
-                terse = (
-                    not request.topic and len(text.encode()) - len(segment.encode()) <= TERSE_BYTES
-                )
-                unbilled = terse and is_unbilled(segment, output_tokens)
-                self._given_away[form] += unbilled or has_a_brand(segment, prompt)
-                everywhere = topics and others >= self._witnesses
-                if topics + others >= SUPPORT and (everywhere or self._given_away[form] >= SUPPORT):
-                    self._banners.add(form)
+        segments = _segments(text)
+        lines = dict.fromkeys(_outer(segments)) if len(segments) > 1 or calls else ()
+        prompt = whole_prompt(request).casefold() if lines else ""
+        for line in lines:
+            form = _form(line)
+            least = 1 if re.search(r"[\]】]|://|www\.", line) else 2 if self._witnesses else 3
+            if len(form) < least or line.strip().casefold() in prompt:
+                continue
+            topics, others = self._sighted(self._parts, form, request)
+            terse = not request.topic and len(text.encode()) - len(line.encode()) <= TERSE_BYTES
+            unbilled = terse and is_unbilled(line, output_tokens)
+            self._given_away[form] += unbilled or has_a_brand(line, prompt)
+            everywhere = topics and others >= self._witnesses
+            if topics + others >= SUPPORT and (everywhere or self._given_away[form] >= SUPPORT):
+                self._banners.add(form)
 
     def agreed(self, request: Request, text: str) -> bool:
         """Whether another reply had the same text."""
@@ -223,9 +221,9 @@ class GatewayText:
         """A notice or banner, less the ids and numbers that only one reply held."""
 
         def shown(word: re.Match[str]) -> str:
-            return word[0] if self._heard["id", word[0].casefold()] > 1 else "…"
+            return word[0] if self._ids[word[0].casefold()] > 1 else "…"
 
-        return re.sub(_ID.pattern, shown, foreign[:_EDGE], flags=re.IGNORECASE)
+        return re.sub(_ID, shown, foreign[:_EDGE], flags=re.IGNORECASE)
 
     def _is_notice(self, request: Request, text: str) -> bool:
         if _form(text[:_EDGE]) in self._notices:
@@ -251,10 +249,8 @@ class GatewayText:
             start, end = self._own_span(segments)
             outside = [*segments[:start], *segments[end:]]
             if any(_form(segment) in self._banners for segment in outside):
-                own, foreign = (
-                    "".join(segments[start:end]).strip(),
-                    " ".join("".join(outside).split()),
-                )
+                own = "".join(segments[start:end]).strip()
+                foreign = " ".join("".join(outside).split())
         if not self._witnesses:
             preamble, _, answer = own.rpartition("\n\n")
             if preamble and is_list(answer) and not starts_an_item(preamble):

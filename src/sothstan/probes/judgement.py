@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..catalog.prices import Price
 from ..identity.interface import Provisional, Sign
 from ..text import Text, join
-from ..types import Baseline, Figures, Finding, Run, Shift, Threshold, Usage
+from ..types import Baseline, Figures, Finding, Observation, Run, Shift, Threshold, Usage
 from ..wire.ledgers.statement import Statement
 from .signals import Signals
 
@@ -50,6 +50,11 @@ class Case:
     @property
     def model(self) -> str:
         return self.baseline.model if self.baseline else self.run.model
+
+    @property
+    def streamed(self) -> bool:
+        """Whether requests were streamed unless they said otherwise."""
+        return bool(self.run.shape and self.run.shape.stream)
 
     @property
     def rejected(self) -> bool:
@@ -110,11 +115,24 @@ class Judgement(NamedTuple):
     metering: Metering = Metering()
 
 
+def checked_if(shown: object, why: Text = TOO_FEW_REPLIES) -> Judgement:
+    """Nothing was found wrong, which is a pass only if the replies could have `shown` it."""
+    return Judgement(unchecked=None if shown else why)
+
+
+def perhaps_the_models(fault: Text) -> Text:
+    return join([fault, Text("That may be the model's own doing.", "这也可能是模型自己的问题。")])
+
+
+def request_ids(observations: Iterable[Observation]) -> list[str]:
+    return [each.request_id for each in observations if each.request_id]
+
+
 class Section(NamedTuple):
     """A probe's own field in a report."""
 
     name: str
-    describe: Callable[[Figures, bool], tuple[Text, Text] | None]
+    describe: Callable[[Figures, bool], tuple[Text, Text] | None] = lambda *_: None
     """Its line on a page, given whether baselines were used."""
 
 

@@ -6,7 +6,7 @@ import enum
 import random
 from collections.abc import Callable, Collection, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, cast
 
 from ..identity.baselines.questions import QUESTIONS
 from ..identity.depths import DEPTHS
@@ -14,9 +14,8 @@ from ..identity.interface import IdentityTest
 from ..text import Text
 from ..types import Ability, Answer, Area, Baseline, Key, Observation, Reply, Request
 from .judgement import NO_BASELINE, NO_RECORD, Alarm, Case, Judgement, Section
-from .signals import Signals
+from .signals import Reading, Signals
 
-Reading = TypeVar("Reading")
 Seen = Sequence[Observation]
 """One probe's observations, in the order they were planned."""
 Plan = Iterator[list[Request]]
@@ -91,11 +90,35 @@ class Setup:
     trials: int = 3
     context_tokens: int | None = None
 
+    @property
+    def through_a_client(self) -> bool:
+        """Whether the buyer's own client writes the requests, of which only one message is ours."""
+        return Ability.OWN_REQUEST in self.lacks_abilities
+
+    def names(self, *probes: str) -> bool:
+        """Whether the user asked for one of these probes by name."""
+        return any(probe in (self.only or ()) for probe in probes)
+
+    def seen_by(self, probe: str) -> Seen:
+        return [each for each in self.observed() if each.id.probe == probe]
+
     def needs_record(self, record: Sized) -> Text | None:
         """A reason to skip a probe that compares, if its record in the baseline is empty."""
         if not (self.baseline or self.samples):  # nor is anything kept for a later baseline
             return NO_BASELINE
         return NO_RECORD if self.baseline and not len(record) else None
+
+
+def not_for_baselines(setup: Setup) -> Text | None:
+    return Text("a baseline has no use for it", "基线用不到它") if setup.collecting else None
+
+
+def by_first_key(seen: Seen) -> dict[str, list[Observation]]:
+    """Each group is in the order of its keys, which does not depend on the replies."""
+    groups: dict[str, list[Observation]] = {each.id.key[0]: [] for each in seen}
+    for each in sorted(seen, key=lambda each: each.id.key):
+        groups[each.id.key[0]].append(each)
+    return groups
 
 
 class Schedule(NamedTuple):
@@ -136,8 +159,9 @@ class Cost(NamedTuple):
 class Records(NamedTuple):
     """How a probe's observations are stored, and what other probes may take from them."""
 
-    keys: str
-    """A pattern for its requests' keys, joined by slashes. Files are held to it."""
+    keys: str = "(?!)"
+    """A pattern for its requests' keys, joined by slashes. Files are held to it. By default it
+    matches none."""
     version: int = 1
     """Raised when old and new observations stop being comparable."""
     plain: bool = False
@@ -154,14 +178,15 @@ class Probe(Generic[Reading]):
     about: Text
     """Its subject, as a buyer would say it."""
     area: Area
-    plan: Callable[[Setup, Seen], Plan]
-    """Batches of requests. `Seen` has grown by a batch's observations when the next is asked for,
-    and a request whose id is already in it is not sent again."""
-    read: Callable[[Seen], Reading]
-    """The reading's type is the probe's alone: others ask for it by that type."""
     judge: Callable[[Reading, Case], Judgement]
     """Called in every run, with an empty reading if nothing was asked."""
-    records: Records
+    plan: Callable[[Setup, Seen], Plan] = lambda setup, seen: iter(())
+    """Batches of requests. `Seen` has grown by a batch's observations when the next is asked for,
+    and a request whose id is already in it is not sent again."""
+    read: Callable[[Seen], Reading] = lambda seen: cast(Reading, None)
+    """The reading's type is the probe's alone: others ask for it by that type. A probe that judges
+    only what all of a run's replies show has none."""
+    records: Records = Records()
     schedule: Schedule = Schedule()
     cost: Cost = Cost()
     alarms: Sequence[Alarm] = ()

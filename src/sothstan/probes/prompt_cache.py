@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from ..catalog.caching import Hits, caching_of
 from ..stats import binomial_tail
-from ..text import Text
-from ..types import Area, Figures, Finding, Observation, RequestId, Threshold
+from ..text import Text, join
+from ..types import Area, Figures, Finding, Observation, RequestId, Run, Threshold
 from ..wire.dialects import is_gpt
 from . import rehearsal
 from .judgement import Alarm, Case, Judgement, Metering, Section, number
-from .probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
+from .probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup, not_for_baselines
 from .rehearsal import ECHOED, Rehearsal, fresh_start, prompt_tokens
 
 NAME = "prompt_cache"
@@ -32,6 +32,9 @@ CLIENT_HIT = Threshold(
 MISSES = Threshold("cache_misses", 0.5, "Share of follow-ups that miss the cache in a shortfall")
 FEWEST_FOLLOW_UPS = Threshold(
     "cache_follow_ups", 4, "Follow-ups with token counts that are needed to judge the cache"
+)
+INVENTED = Threshold(
+    "cache_invented", 2, "Fresh sessions that must be reported as read from the cache"
 )
 _RANGE_MISSES = 0.025
 """The chance that the true hit rate lies below the range that a session's cost is given."""
@@ -56,7 +59,7 @@ def _fresh_text_read(reply: Observation | None, model: str) -> bool:
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
-    session = rehearsal.PROBE.read([e for e in setup.observed() if e.id.probe == rehearsal.NAME])
+    session = rehearsal.PROBE.read(setup.seen_by(rehearsal.NAME))
     if sum(_fresh_text_read(each, setup.model) for each in (session.cold, session.control)) == 1:
         yield [fresh_start(RequestId.of(NAME, 0), setup.model, setup.rng)]
 
@@ -108,27 +111,31 @@ def _invented(times: int) -> Finding:
     return Finding("cache_invented", "shortfall", text, {"times": times})
 
 
-def _judge(controls: Controls, case: Case) -> Judgement:
-    session, model = case.endpoint.of(Rehearsal), case.run.model
-    caching, shape = caching_of(model), case.run.shape
-    follow_ups = [each for each in session.follow_ups if each.input_tokens]
-    turns, via = len(follow_ups), case.run.via
-    hits = sum(map(_reads_clients_prompt, follow_ups)) if via else _hits(session, follow_ups, model)
-    poor = turns - hits >= MISSES * turns
+def _obstacle(hits: int, turns: int, run: Run) -> Text | None:
+    """Why the misses, if there are any, would say nothing of the relay."""
+    unmarked = run.shape is not None and run.shape.api != "messages"
     if turns < FEWEST_FOLLOW_UPS:
-        why = Text("too few follow-ups came with token counts", "带 token 数的追问太少")
-        return Judgement(unchecked=why)
-    if via and poor and (is_gpt(model) or (shape and shape.api != "messages")):
-        why = Text(
+        return Text("too few follow-ups came with token counts", "带 token 数的追问太少")
+    if run.via and turns - hits >= MISSES * turns and (unmarked or is_gpt(run.model)):
+        return Text(
             "separate prompts through this client miss even a working cache",
             "经由这个客户端的单条提问，缓存正常时也不会命中",
         )
-        return Judgement(unchecked=why)
-    if caching.needs_marks and not hits and shape and shape.api != "messages":
-        why = Text(
+    if unmarked and caching_of(run.model).needs_marks and not hits:
+        return Text(
             "this model's cache needs --api messages", "这个模型的缓存需要用 --api messages 检测"
         )
+    return None
+
+
+def _judge(controls: Controls, case: Case) -> Judgement:
+    session, model = case.endpoint.of(Rehearsal), case.run.model
+    follow_ups = [each for each in session.follow_ups if each.input_tokens]
+    turns, via = len(follow_ups), case.run.via
+    hits = sum(map(_reads_clients_prompt, follow_ups)) if via else _hits(session, follow_ups, model)
+    if why := _obstacle(hits, turns, case.run):
         return Judgement(unchecked=why)
+    caching, poor = caching_of(model), turns - hits >= MISSES * turns
     starts = () if via else (session.cold, session.control, *controls.replies)
     invented = sum(_fresh_text_read(each, model) for each in starts)
     least = HIT * prompt_tokens(model)
@@ -136,7 +143,7 @@ def _judge(controls: Controls, case: Case) -> Judgement:
     reported = any(each.cache_reads is not None or each.cache_writes for each in follow_ups)
     steady = caching.hits is Hits.NEARLY_ALWAYS or not reported or rewrites
     metering = Metering(cache_hits=_hit_rates(hits, turns, steady), misses_are_writes=rewrites)
-    findings = [_invented(invented)] if invented >= 2 else []
+    findings = [_invented(invented)] if invented >= INVENTED else []
     said = Text(
         f"{hits} of {turns} follow-ups were read from the prompt cache.",
         f"{turns} 次追问中有 {hits} 次命中提示词缓存。",
@@ -157,10 +164,10 @@ def _judge(controls: Controls, case: Case) -> Judgement:
     elif poor and (steady or (caching.hits is Hits.AT_TIMES and not hits)):
         findings.append(_missed(hits, turns, rewrites))
     elif poor:
-        said = Text(
-            f"{said.en} This vendor's own cache often misses too.",
-            f"{said.zh}这家厂商自己的缓存也经常不命中。",
+        usual = Text(
+            "This vendor's own cache often misses too.", "这家厂商自己的缓存也经常不命中。"
         )
+        said = join([said, usual])
     section: Figures = {"hits": hits, "follow_ups": turns, "reported": reported}
     return Judgement(findings, unsettled=poor, said=said, section=section, metering=metering)
 
@@ -192,18 +199,18 @@ PROBE = Probe(
     NAME,
     Text("the prompt cache", "提示词缓存"),
     Area.CACHE,
+    _judge,
     _plan,
     lambda seen: Controls([each for each in seen if each.fault is None]),
-    _judge,
     records=Records(keys=r"[0-9]", bare=lambda key: False),
     schedule=Schedule(
         priority=134,
         needs=(),
         phase=Phase.CONFIRM,
         reads_others=True,
-        skip=rehearsal.PROBE.schedule.skip,
+        skip=not_for_baselines,
     ),
     cost=Cost(usual=lambda setup: 0),
     alarms=(_MISSES, _INVENTED),
-    section=Section(NAME, lambda figures, against_baselines: None),
+    section=Section(NAME),
 )

@@ -26,10 +26,10 @@ from typing import NamedTuple
 from ..catalog.caching import SMALL_MINIMUM, caching_of
 from ..identity.agent_context import briefing
 from ..text import Text
-from ..types import Ability, Answer, Area, Observation, Reply, Request, RequestId, ToolCall, ToolUse
+from ..types import Answer, Area, Observation, Reply, Request, RequestId, ToolCall, ToolUse
 from ..wire.dialects import is_gpt
-from .judgement import Case, Judgement
-from .probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
+from .judgement import Case, Judgement, checked_if
+from .probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup, not_for_baselines
 from .tampering import dictation
 from .tampering.dictation import FILE_TOOLS, SHELLS, Dictation, dictate
 
@@ -110,14 +110,14 @@ def prompt_tokens(model: str) -> int:
     return _briefings(model) * _BRIEFING_TOKENS
 
 
-def _session_id(rng: random.Random) -> str:
+def session_id(rng: random.Random) -> str:
     return str(uuid.UUID(int=rng.getrandbits(128), version=4))
 
 
 def fresh_start(name: RequestId, model: str, rng: random.Random) -> Request:
     """The first request of a new session. It asks for the code that opens its system prompt."""
     filler = "\n\n".join(briefing(rng) for _ in range(_briefings(model)))
-    session = _session_id(rng)
+    session = session_id(rng)
     return _with_new_code(
         Request(name, (_ASK_CODE,), _CAP, cached_system=filler, session=session), rng
     )
@@ -150,6 +150,7 @@ class _Session:
         self.taken: set[tuple[bool, bool]] = set()
         """The forms of request that have had a reply."""
         self.dictated: Dictation | None = None
+        """What the latest request dictates, if anything."""
         self.replies: dict[int, Reply] = {}
 
     def _ask(self, turn: int) -> tuple[tuple[str | ToolUse, ...], Callable[[Reply], Answer] | None]:
@@ -177,6 +178,7 @@ class _Session:
 
     @staticmethod
     def _form(request: Request) -> tuple[bool, bool]:
+        """Whether it offers tools, and whether it holds a tool's result."""
         return bool(request.tools), any(isinstance(each, ToolUse) for each in request.turns)
 
     def request(self, turn: int) -> Request:
@@ -217,10 +219,6 @@ class _Session:
             self.base = replace(self.base, tools=())
 
 
-def through_a_client(setup: Setup) -> bool:
-    return Ability.OWN_REQUEST in setup.lacks_abilities
-
-
 def one_shot(name: RequestId, setup: Setup) -> Request:
     """A dictation for the buyer's own client, which sends its own tools in place of ours."""
     tool = TOOLS[setup.api == "responses"].name
@@ -229,13 +227,13 @@ def one_shot(name: RequestId, setup: Setup) -> Request:
 
 def _in_a_client(setup: Setup) -> Plan:
     """Only one message of each request is ours, so the conversation cannot grow."""
-    session = _session_id(setup.rng)
+    session = session_id(setup.rng)
     for turn in range(_ONE_SHOTS):
         yield [replace(one_shot(RequestId.of(NAME, turn), setup), session=session)]
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
-    return _in_a_client(setup) if through_a_client(setup) else _converse(setup, seen)
+    return _in_a_client(setup) if setup.through_a_client else _converse(setup, seen)
 
 
 def _converse(setup: Setup, seen: Seen) -> Plan:
@@ -262,29 +260,25 @@ def _read(seen: Seen) -> Rehearsal:
 
 def _judge(session: Rehearsal, case: Case) -> Judgement:
     """The probes that read it judge it."""
-    return Judgement(unchecked=None if session.cold else Text("it got no reply", "没有得到回复"))
-
-
-def _is_read(setup: Setup) -> bool:
-    """The probe of the prompt cache has no other evidence, so naming it brings the session."""
-    return "prompt_cache" in (setup.only or ())
-
-
-def not_for_baselines(setup: Setup) -> Text | None:
-    return Text("a baseline has no use for it", "基线用不到它") if setup.collecting else None
+    return checked_if(session.cold, Text("it got no reply", "没有得到回复"))
 
 
 PROBE = Probe(
     NAME,
     Text("a short coding session", "一段简短的编程会话"),
     Area.SERVICE,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9]|control", bare=lambda key: False),
-    schedule=Schedule(priority=135, needs=(), demanded=_is_read, skip=not_for_baselines),
+    schedule=Schedule(
+        priority=135,
+        needs=(),
+        demanded=lambda setup: setup.names("prompt_cache"),  # which has no other evidence
+        skip=not_for_baselines,
+    ),
     cost=Cost(
-        usual=lambda setup: _ONE_SHOTS if through_a_client(setup) else FOLLOW_UPS + 2,
+        usual=lambda setup: _ONE_SHOTS if setup.through_a_client else FOLLOW_UPS + 2,
         usual_output=64,
         cached=0.7,
         extra_input=lambda setup: (FOLLOW_UPS + 3) * 2 * prompt_tokens(setup.model),

@@ -12,7 +12,7 @@ RELATED = Threshold(
 )
 _READ = 4000
 """The characters of a reply, and of the end of a prompt, that are compared."""
-_STEM = re.compile(r"(?=([\u3400-\u9fff]{2}))|\b([^\W\d_\u3400-\u9fff]{4})", re.IGNORECASE)
+_STEM = r"(?=([\u3400-\u9fff]{2}))|\b([^\W\d_\u3400-\u9fff]{4})"
 _COMMON = frozenset(
     "abou afte agai also answ been befo both brie coul does done each else ever from give have "
     "here into just like make more most much must need next noth only orde othe over plea repl "
@@ -20,18 +20,18 @@ _COMMON = frozenset(
     "very want were what when wher whic whil will with woul writ your "
     "一个 可以 这个 什么 没有 不要 不是 已经 需要 使用 或者 以及 其他 直接 我们 你的 下面".split()
 )
-_ITEM_END = re.compile(r"[\n,;，；、|]")
-_NUMBERED = re.compile(r"^\W{0,3}[0-9][.)、]", re.MULTILINE)
-_WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+")
+_ITEM_END = r"[\n,;，；、|]"
+_NUMBERED = r"(?m)^\W{0,3}[0-9][.)、]"
+_WORD = r"[\u3400-\u9fff]{1,2}|[^\W\u3400-\u9fff]+"
 
 
 def word_count(text: str) -> int:
     """Two Chinese characters count as a word."""
-    return len(_WORD.findall(text[:_READ]))
+    return len(re.findall(_WORD, text[:_READ]))
 
 
 def _stems(text: str) -> set[str]:
-    return {pair or start for pair, start in _STEM.findall(text.casefold())} - _COMMON
+    return {pair or start for pair, start in re.findall(_STEM, text.casefold())} - _COMMON
 
 
 def last_message(request: Request) -> str:
@@ -69,6 +69,6 @@ def overlap(request: Request, text: str) -> Overlap:
 def is_itemised(text: str) -> bool:
     """Whether it is a row of short items or a numbered list, as answers to open questions are."""
     text = text[:_READ]
-    items = [each for each in _ITEM_END.split(text) if each.strip()]
-    short = len(items) >= 5 and word_count(_NUMBERED.sub("", text)) <= 2 * len(items)
-    return short or len(_NUMBERED.findall(text)) >= 6
+    items = [each for each in re.split(_ITEM_END, text) if each.strip()]
+    short = len(items) >= 5 and word_count(re.sub(_NUMBERED, "", text)) <= 2 * len(items)
+    return short or len(re.findall(_NUMBERED, text)) >= 6

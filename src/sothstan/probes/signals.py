@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from ..types import Observation, Signal, Threshold
 
+Reading = TypeVar("Reading")
+
 SMALL_REQUEST = Threshold(
     "small_request", 300, "Estimated tokens below which a request counts as short"
 )
-
-
 _CACHE_HIT = Threshold(
     "surplus_cache_hit", 1000, "Cached tokens in a reply that shows whether a surplus is cached too"
 )
@@ -27,7 +27,7 @@ def _share(flags: Sequence[bool]) -> float | None:
     return sum(flags) / len(flags) if flags else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Traffic:
     observations: Sequence[Observation]
     """All of the endpoint's own, failures included."""
@@ -78,9 +78,6 @@ class Traffic:
     @property
     def dropped(self) -> set[str]:
         return {name for each in self.replies for name in each.dropped}
-
-
-Reading = TypeVar("Reading")
 
 
 class Signals:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ...types import Observation, Threshold, text_id
 from ..judgement import JITTER, Case
 from . import tokenizers
 from .texts import PASSAGES
-from .tokenizers import ANY_TOKENIZER, MARKUP, RECOUNT, Fit, fit, overbilling
+from .tokenizers import ANY_TOKENIZER, MARKUP, RECOUNT, Fit, FitKind, fit, overbilling, paired
 
 _MIN_REPEATS = Threshold(
     "count_min_repeats", 5, "Texts counted twice that show whether a relay counts consistently"
@@ -27,10 +27,11 @@ Bills = Mapping[str, Mapping[str, Observation]]
 """By the text's key and the path that it was sent on."""
 
 
-@dataclass(frozen=True)
-class Counting:
-    kind: str | None = None
-    """A `Fit`'s kind, or `None` if there was too little to compare."""
+class Counting(NamedTuple):
+    """How an endpoint counts short texts, beside how the claimed model does."""
+
+    kind: FitKind | None = None
+    """`None` if there was too little to compare."""
     slope: float = 1.0
     offsets: Sequence[int] = ()
     """Tokens added to every text, one figure a channel."""
@@ -86,11 +87,9 @@ class TokenCounts:
     asked: bool
 
     @property
-    def repeat(self) -> bool | None:
+    def repeats(self) -> bool | None:
         """Whether the texts that were counted twice got one count. `None` if too few were."""
-        same = [
-            count == self.counts[key] for key, count in self.again.items() if key in self.counts
-        ]
+        same = [first == second for first, second in paired(self.counts, self.again)]
         return all(same) if len(same) >= _MIN_REPEATS else None
 
     @property
@@ -108,17 +107,24 @@ class TokenCounts:
         """The bank's tokenizers that fit. `None` if too few texts are the bank's."""
         return tokenizers.identify(self.counts)
 
+    @cached_property
+    def could_be_recount(self) -> bool:
+        return tokenizers.could_be_recount(self.counts)
+
+    def gaps(self, known: Mapping[str, int]) -> list[int]:
+        return [billed - true for true, billed in paired(known, self.counts)]
+
     def counting(self, case: Case) -> Counting:
         """As `beside`, but a recount is measured on every small request that the baseline has."""
         theirs = case.claimed.of(TokenCounts) if case.baseline else None
         small = case.endpoint.traffic.inputs_beside(case.claimed.traffic)
         counting = self.beside(theirs, case.model, small)
         other_model = case.rejected or self.is_another_models(counting, case)
-        return replace(counting, recount=1.0) if other_model else counting
+        return counting._replace(recount=1.0) if other_model else counting
 
     def is_another_models(self, counting: Counting, case: Case) -> bool:
         """Who counts does not matter to a buyer who gets the right model and pays no more."""
-        foreign = counting.differs and not tokenizers.could_be_recount(self.counts)
+        foreign = counting.differs and not self.could_be_recount
         return foreign and (case.rejected or (bool(self.matches) and not case.identity.agrees))
 
     def beside(
@@ -133,36 +139,32 @@ class TokenCounts:
             return Counting()
         if curve.kind != "other":
             return self._along(curve, known)
-        if self.repeat is False:
+        if self.repeats is False:
             return Counting("channels")
-        return Counting("other", recount=self._recount(known, small or self._pairs(known)))
-
-    def _pairs(self, known: Known) -> list[tuple[int, int]]:
-        return [
-            (true, self.counts[key]) for key, true in known.counts.items() if key in self.counts
-        ]
+        return Counting(
+            "other", recount=self._recount(known, small or paired(known.counts, self.counts))
+        )
 
     def _grows(self, known: Known) -> bool | None:
         """Whether the long passage strays further from its true count than the short texts do. If
         not, they differ by templates or hidden prompts, which cost no more on a long prompt."""
         if not (self.passage and known.passage):
             return None
-        gaps = [billed - true for true, billed in self._pairs(known)]
+        gaps = self.gaps(known.counts)
         slack = max(JITTER, (max(gaps) - min(gaps)) / 2)
         return not min(gaps) - slack <= self.passage - known.passage <= max(gaps) + slack
 
     def _along(self, curve: Fit, known: Known, tokenizer: str | None = None) -> Counting:
         if curve.kind == "scaled" and curve.slope < 1 + RECOUNT and self._grows(known) is False:
             curve = Fit("same", offsets=curve.offsets)
-        faithful = curve.kind != "channels"
-        return Counting(*curve, faithful=faithful, tokenizer=tokenizer)
+        return Counting(*curve, faithful=curve.kind != "channels", tokenizer=tokenizer)
 
     def _recount(
         self, known: Known, pairs: Sequence[tuple[int, int]], template: float = 0
     ) -> float:
         factor, grows = overbilling(pairs, template), self._grows(known)
         if grows is None:
-            grows = self.repeat or factor >= 1 + RECOUNT
+            grows = self.repeats or factor >= 1 + RECOUNT
         return factor if grows or self.matches else 1.0
 
     def _against_bank(self, model: str) -> Counting:
@@ -175,7 +177,7 @@ class TokenCounts:
             if expected and not in_catalogue(model) and 1 + MARKUP <= slope < 1 + ANY_TOKENIZER:
                 return Counting(above_predecessor=slope)
             counting = self._along(matches[own[0]], _in_bank(own[0]), own[0])
-            return replace(counting, faithful=(tokenizers.OPENAI - allowed).isdisjoint(matches))
+            return counting._replace(faithful=(tokenizers.OPENAI - allowed).isdisjoint(matches))
         # A hidden prompt that varies, or a pool, leaves no exact match but is no other tokenizer.
         for name in sorted(allowed) if all(m.kind != "same" for m in matches.values()) else ():
             near = fit(self.counts, tokenizers.COUNTS[name])
@@ -189,5 +191,5 @@ class TokenCounts:
         (known,) = map(_in_bank, allowed)
         # A gateway may scale tiktoken's count to come nearer the model's own.
         scaled = slope if tokenizers.OPENAI.isdisjoint(matches) else 1.0
-        recount = self._recount(known, self._pairs(known), _TEMPLATE)
+        recount = self._recount(known, paired(known.counts, self.counts), _TEMPLATE)
         return Counting("other", scaled, recount=recount, certain=True)

@@ -10,7 +10,7 @@ from ...catalog.prices import Price, multiple
 from ...text import Text, join
 from ...types import Area, Figures, Finding, Threshold
 from ..judgement import Alarm, Case, Judgement, Metering, Section, number
-from ..probe import EVERY_DEPTH, Probe, Records, Schedule
+from ..probe import EVERY_DEPTH, Probe, Schedule
 from .ledger_sums import FIT, TOLERANCE, Row, Sums, undiscounted
 
 NAME = "ledger"
@@ -265,14 +265,11 @@ _ASK = Text(
     "Compare this with the usage log on the relay's site, and ask the seller for the difference.",
     "请对照中转网站上的使用记录，要求卖家退还差额。",
 )
-PROBE: Probe[None] = Probe(
+PROBE = Probe(
     NAME,
     Text("what was deducted", "实际扣费"),
     Area.BILL,
-    lambda setup, seen: iter(()),
-    lambda seen: None,
     _judge,
-    records=Records(keys=r"(?!)"),
     schedule=Schedule(
         priority=1000, depths=EVERY_DEPTH, needs=(), reads_others=True, after_swap=True
     ),

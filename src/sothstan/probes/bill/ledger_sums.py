@@ -99,8 +99,8 @@ class Sums:
         self.run = next(iter(self._stretches("run")), Stretch("run", ()))
         self.whole_run = _row(self.run)
 
-    def _stretches(self, purpose: Purpose) -> list[Stretch]:
-        return [each for each in self.statement.stretches if each.purpose == purpose]
+    def _stretches(self, *purposes: Purpose) -> list[Stretch]:
+        return [each for each in self.statement.stretches if each.purpose in purposes]
 
     def _singles(self, purpose: Purpose, outcome: str) -> list[Stretch]:
         return [s for s in self._stretches(purpose) if [c.outcome for c in s.charges] == [outcome]]
@@ -146,7 +146,7 @@ class Sums:
             unpriced = [c.usage for c in charges if c.amount is None and c.outcome == "answered"]
             return sum(c.amount or 0 for c in charges) + sum(map(price.cost, unpriced))
 
-        earlier = [c for s in self._stretches("opening") + self._stretches("invalid") for c in s[1]]
+        earlier = [c for s in self._stretches("opening", "invalid") for c in s.charges]
         expected = cost(self.run.charges)
         off = (self.run.deducted or 0) - expected
         slack = TOTAL_FIT * expected + self.rounding(self.whole_run)

@@ -10,9 +10,20 @@ from typing import NamedTuple
 
 from ...catalog.tokenizers import tokenizers_of
 from ...text import Text, join
-from ...types import Ability, Area, Figures, Finding, Threshold, Usage
+from ...types import Area, Figures, Finding, Threshold, Usage
 from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Metering, number
-from ..probe import EVERY_DEPTH, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
+from ..probe import (
+    EVERY_DEPTH,
+    Cost,
+    Phase,
+    Plan,
+    Probe,
+    Records,
+    Schedule,
+    Seen,
+    Setup,
+    not_for_baselines,
+)
 from . import outputs, paths, token_count
 from .counting import TokenCounts, in_catalogue
 from .outputs import Outputs
@@ -43,8 +54,8 @@ def _outputs(inputs: Inputs, model: str, replies: Seen, streamed: bool) -> Outpu
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
-    own_requests = Ability.OWN_REQUEST not in setup.lacks_abilities
-    ours = token_count.PROBE.read([e for e in setup.observed() if e.id.probe == token_count.NAME])
+    own_requests = not setup.through_a_client
+    ours = token_count.PROBE.read(setup.seen_by(token_count.NAME))
     baseline = setup.claimed.of(TokenCounts) if setup.baseline else None
     inputs = Inputs(ours, baseline, ours.beside(baseline, setup.model))
 
@@ -136,11 +147,11 @@ def _no_usage(case: Case) -> Judgement:
 
 
 def _judge(confirmations: Confirmations, case: Case) -> Judgement:
-    traffic, shape = case.endpoint.traffic, case.run.shape
+    traffic = case.endpoint.traffic
     if (traffic.counted or 0) < _COUNTED:
         return _no_usage(case)
     inputs = inputs_of(case)
-    written = _outputs(inputs, case.model, traffic.replies, bool(shape and shape.stream))
+    written = _outputs(inputs, case.model, traffic.replies, case.streamed)
     factors = _output_factors(written, inputs.bill, by_name=not inputs.ours.counts)
     for_agents = max((factor for path, factor in factors.items() if path != "json"), default=1.0)
     findings = _inflated(inputs.bill, factors)
@@ -168,9 +179,8 @@ def _without_markup(written: Outputs, long_prompts: bool) -> Judgement:
         rest = Text("So output was not checked.", "因此输出计数未能检查。")
         return Judgement(unchecked=why, said=said and join([said, rest]))
     if not any(written.is_right(path) or written.factor(path) for path in outputs.PATHS):
-        return Judgement(
-            unchecked=Text("no reply could be counted", "没有可以核对的回复"), said=said
-        )
+        why = Text("no reply could be counted", "没有可以核对的回复")
+        return Judgement(unchecked=why, said=said)
     only = Text(
         "Output counts hold; long prompts were not tried.", "输出计数无误；未检测长提示词。"
     )
@@ -196,17 +206,13 @@ _INFLATED = Alarm(
 )
 
 
-def _skip(setup: Setup) -> Text | None:
-    return Text("a baseline has no use for it", "基线用不到它") if setup.collecting else None
-
-
 PROBE = Probe(
     NAME,
     Text("markups in and out", "输入输出是否虚增"),
     Area.BILL,
+    _judge,
     _plan,
     lambda seen: Confirmations(tuple(seen)),
-    _judge,
     records=Records(
         keys=rf"[0-9a-f]{{10}}/({'|'.join(paths.PATHS)})|{outputs.COPY_KEYS}"
         rf"|({'|'.join(paths.LADDERS)})/[1-9][0-9]{{0,4}}",
@@ -217,8 +223,8 @@ PROBE = Probe(
         depths=EVERY_DEPTH,
         phase=Phase.CONFIRM,
         needs=(),
-        demanded=lambda setup: token_count.NAME in (setup.only or ()),
-        skip=_skip,
+        demanded=lambda setup: setup.names(token_count.NAME),
+        skip=not_for_baselines,
         reads_others=True,
     ),
     cost=Cost(usual=lambda setup: 0, usual_output=160),

@@ -42,12 +42,12 @@ PATHS = ("any", "json", "stream", "agent", "long_replies")
 COPY_KEYS = rf"copy/({'|'.join(PATHS)})/(quiet|usual)/[0-9]{{1,4}}"
 USUAL_PATHS = ("json", "agent")
 _LENGTHS = ((160,), (31, 401), (65, 251))
-"""In batches. Their differences have no common divisor."""
+"""The words of the copying tasks, batch by batch. Their differences have no common divisor."""
 _LONG_LENGTHS = ((800,), (601, 1102), (700, 951))
 _NO_COMMAS = (401, 1102)
 """A gateway's estimate by words or characters gives these another factor than the rest."""
 _LINE = 3
-"""Copies of fewer lengths always lie on a line."""
+"""The fewest copies that can miss a straight line."""
 _FEWEST_NUMBERS = Threshold("output_list_numbers", 40, "Numbers in a list whose output is counted")
 _LIST_CHARACTERS = Threshold(
     "output_list_characters", 8, "Most characters for each number in a reply that is read as a list"
@@ -56,7 +56,7 @@ _LONG_LIST = Threshold("output_long_list", 500, "Tokens from which a list counts
 _SHORT_COPY = Threshold(
     "output_short_copy", 100, "Tokens below which a copying task alone cannot look marked up"
 )
-_PIECE = re.compile(r"[0-9]{1,3}| ?[^\s0-9]+\n*|\s+")
+_PIECE = r"[0-9]{1,3}| ?[^\s0-9]+\n*|\s+"
 """How tokenizers first split a list. Those that keep digits together take a token a piece."""
 
 
@@ -71,7 +71,7 @@ def note_list(request: Request, reply: Reply) -> Answer:
     path = {True: "stream", False: "json", None: "any"}[request.stream]
     if request.tools or request.system:
         path = "agent" if request.tools else "system"
-    return path, str(len(_PIECE.findall(text))), str(sum(map(len, numbers)) - len(numbers))
+    return path, str(len(re.findall(_PIECE, text))), str(sum(map(len, numbers)) - len(numbers))
 
 
 def _copied(reply: Reply) -> Answer:
@@ -138,7 +138,7 @@ def _exact_factor(copies: Sequence[Written], word_rate: float) -> float | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outputs:
     probe: str
     replies: Seen
@@ -157,12 +157,8 @@ class Outputs:
     def _thinking_times(self) -> int:
         """How often an output count holds its itemised thinking. Some gateways report that beside
         the output, and some add it to an output that holds it already."""
-        thought = [
-            (e.output_tokens or 0, e.thinking_tokens, e.length)
-            for e in self._billed
-            if e.finish == "stop"
-        ]
-        parts = [(output, thinking, text) for output, thinking, text in thought if thinking]
+        ended = (each for each in self._billed if each.finish == "stop")
+        parts = [(e.output_tokens or 0, n, e.length) for e in ended if (n := e.thinking_tokens)]
         if any(output < thinking for output, thinking, _ in parts):
             return 0
         twice = all(0 <= output - 2 * thinking <= text + _END for output, thinking, text in parts)
@@ -216,6 +212,7 @@ class Outputs:
 
     @property
     def can_be_quiet(self) -> bool:
+        """Whether the endpoint has answered a copying task that asked for no thinking."""
         return any("quiet" in each.reply.id.key for each in self._copies)
 
     def copies(self, path: str) -> list[Written]:
@@ -235,9 +232,7 @@ class Outputs:
     def unconfirmed(self) -> bool:
         """Output looks high, and the copying tasks that would tell were not answered."""
         if any(len(self.copies(path)) >= _LINE for path in PATHS):
-            return any(
-                self.factor(path, _LINE) and len(self.copies(path)) < _COPIES for path in PATHS
-            )
+            return any(self.factor(p, _LINE) and len(self.copies(p)) < _COPIES for p in PATHS)
         return any(map(self.is_high, PATHS)) or (self.lists_are_high and not self._copies)
 
     def factor(self, path: str, needed: float = _COPIES) -> float | None:
@@ -245,19 +240,15 @@ class Outputs:
         copies = self.copies(path)
         if not self.is_high(path):
             return None
-        if len({each.tokens for each in copies}) >= needed and (
-            exact := _exact_factor(copies, self.word_rate)
-        ):
+        lengths = {each.tokens for each in copies}
+        if len(lengths) >= needed and (exact := _exact_factor(copies, self.word_rate)):
             return exact
         # Thinking can hide a factor, but not that every count of the run is a multiple of it.
         counts = {each.output_tokens or 0 for each in self._billed}
         divisor = math.gcd(*counts)
         bears_out = all((each.reply.output_tokens or 0) >= divisor * each.tokens for each in copies)
-        return (
-            divisor
-            if bears_out and len(counts) * math.log(divisor) > -math.log(_MULTIPLES)
-            else None
-        )
+        beyond_chance = len(counts) * math.log(divisor) > -math.log(_MULTIPLES)
+        return divisor if bears_out and beyond_chance else None
 
     def markup(self, path: str, on_input: Collection[float], by_name: bool) -> float:
         """The factor, less what the tokenizer takes for the same words in the request. `on_input`

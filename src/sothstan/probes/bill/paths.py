@@ -8,7 +8,6 @@ beside their own first counts. Lengths are compared on plain words, whose count 
 from __future__ import annotations
 
 import random
-import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,19 +19,10 @@ from ...text import Text
 from ...types import Observation, Parameter, Request, RequestId, Threshold, Tool
 from ..judgement import JITTER
 from ..probe import SMALL_CAP, Plan, Seen
-from . import tokenizers
+from ..rehearsal import session_id
+from . import texts
 from .counting import PASSAGE_KEYS, Bills, Counting, TokenCounts
-from .texts import (
-    COPY,
-    PASSAGES,
-    SENTENCE,
-    SHORTEST,
-    TWINS,
-    key_for,
-    passage_prompt,
-    plain_words,
-    prompt_for,
-)
+from .texts import COPY, SENTENCE, TWINS, key_for, prompt_for
 from .tokenizers import ANY_TOKENIZER, LONG_HIDDEN_PROMPT, MARKUP, line_through
 
 ESTIMATED = Threshold(
@@ -81,7 +71,7 @@ def passage_requests(probe: str, index: int, rng: random.Random) -> dict[str, Re
 
     def on(path: str) -> Request:
         name = RequestId.of(probe, PASSAGE_KEYS[index], path)
-        prompt = passage_prompt(PASSAGES[index], _ticket(rng))
+        prompt = texts.passage_prompt(texts.PASSAGES[index], _ticket(rng))
         if path == "system":
             system = prompt.removesuffix(f"\n{COPY}{SENTENCE}")
             return Request(name, (COPY + SENTENCE,), _CAP, system=system, may_fail=True)
@@ -101,9 +91,8 @@ def short_with_tools(probe: str) -> Request:
 
 def _rare_text(probe: str, path: str) -> Request:
     name = RequestId.of(probe, key_for(_RARE_TEXT), path)
-    return Request(
-        name, (prompt_for(_RARE_TEXT),), SMALL_CAP, stream=path == "stream", may_fail=True
-    )
+    prompt = prompt_for(_RARE_TEXT)
+    return Request(name, (prompt,), SMALL_CAP, stream=path == "stream", may_fail=True)
 
 
 def bills_in(seen: Iterable[Observation]) -> Bills:
@@ -116,7 +105,7 @@ def bills_in(seen: Iterable[Observation]) -> Bills:
 
 
 def _rung(probe: str, ladder: str, words: int, rng: random.Random) -> Request:
-    name, text = RequestId.of(probe, ladder, words), f"{_ticket(rng)}\n{plain_words(words)}"
+    name, text = RequestId.of(probe, ladder, words), f"{_ticket(rng)}\n{texts.plain_words(words)}"
     if ladder != "agent":
         return Request(name, (prompt_for(text),), SMALL_CAP, may_fail=True)
     return Request(
@@ -124,7 +113,7 @@ def _rung(probe: str, ladder: str, words: int, rng: random.Random) -> Request:
         ("Hello.", "Hello!", "Just reply OK."),
         SMALL_CAP,
         cached_system=text,
-        session=str(uuid.UUID(int=rng.getrandbits(128), version=4)),
+        session=session_id(rng),
         tools=TOOLS,
         may_fail=True,
     )
@@ -138,8 +127,6 @@ def _is_straight(pairs: Pairs) -> bool:
 def _factor(pairs: Pairs, least: float) -> float:
     """A markup raises every count, and raises the longer ones by more. Counts off a straight line
     may come from several channels or a gateway's estimate, so they must be far higher."""
-    if len(pairs) < _RUNGS:
-        return 1.0
     slope, lowest = line_through(pairs).slope, min(billed / true for true, billed in pairs)
     if not _is_straight(pairs):
         slope, least = min(slope, lowest), ANY_TOKENIZER
@@ -173,11 +160,11 @@ class InputBill(NamedTuple):
         return 1.0 if self.free == "stream" else max(self.usual, *streamed, 1.0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inputs:
     ours: TokenCounts
-    baseline: TokenCounts | None
-    counting: Counting
+    baseline: TokenCounts | None = None
+    counting: Counting = Counting()
     confirming: Seen = ()
     """The replies to the requests of `confirm`."""
 
@@ -197,7 +184,10 @@ class Inputs:
         return short.input_tokens if short else None
 
     def _on_path(self, path: str) -> Pairs:
-        """Beside the first counts. What tools add to a short message is taken off."""
+        """Each passage's first count, and its count on this path.
+
+        What tools add to a short message is taken off.
+        """
         if path == "tools" and not (self._with_tools and self._floor):
             return []
         base, own_base = (self._floor, self._with_tools or 0) if path == "tools" else (0, 0)
@@ -209,18 +199,19 @@ class Inputs:
                 pairs.append((true, (count or 0) - own_base))
         return pairs
 
-    def _is_higher(self, path: str) -> bool:
-        """Nothing is, if the baseline's endpoint bills the path higher too."""
-        if self.baseline and Inputs(self.baseline, None, Counting())._is_higher(path):
-            return False
-        return any(billed > (1 + MARKUP) * true for true, billed in self._on_path(path)[:1])
+    @cached_property
+    def _higher(self) -> list[str]:
+        """The paths that bill the first passage higher, unless the baseline's endpoint does too."""
+        usual = Inputs(self.baseline)._higher if self.baseline else ()
+        first = ((path, *pair) for path in PATHS[1:] for pair in self._on_path(path)[:1])
+        return [p for p, true, billed in first if billed > (1 + MARKUP) * true and p not in usual]
 
     @property
     def _long_is_higher(self) -> bool:
         ours, theirs, counting = self.ours, self.baseline, self.counting
         if not (ours.passage and ours.floor):
             return False
-        true, least = BANK[counting.tokenizer or "o200k"].passage - SHORTEST, ESTIMATED
+        true, least = BANK[counting.tokenizer or "o200k"].passage - texts.SHORTEST, ESTIMATED
         if theirs and theirs.passage and theirs.floor:
             true, least = theirs.passage - theirs.floor, MARKUP
         elif counting.tokenizer:
@@ -251,11 +242,11 @@ class Inputs:
     @property
     def unconfirmed(self) -> bool:
         """Some path was billed higher, and its ladder was not finished."""
-        short = (len(self._on_path(path)) < _RUNGS for path in PATHS[1:] if self._is_higher(path))
+        short = (len(self._on_path(path)) < _RUNGS for path in self._higher)
         return any(short) or (self._long_is_higher and len(self._ladder("long")) < _RUNGS)
 
     def _ladder(self, name: str) -> Pairs:
-        """Less the count of the frame, which is about a short text's."""
+        """Each rung's words, and its count less that of a short request of the same form."""
         marked = name in ("agent", "cached")
         frame, pairs = (self._with_tools if marked else self._floor) or 0, []
         for each in self.confirming:
@@ -275,12 +266,10 @@ class Inputs:
         return max(1.0, line_through(pairs).slope) if straight else None
 
     @property
-    def _anchored(self) -> bool:
+    def _counted_by_the_model(self) -> bool:
         """Whether a first count is the model's own, and not a gateway's lower one."""
         counting = self.counting
-        recounted = counting.kind in ("other", "channels") or tokenizers.could_be_recount(
-            self.ours.counts
-        )
+        recounted = counting.kind in ("other", "channels") or self.ours.could_be_recount
         own = counting.faithful or counting.is_pool or not recounted
         return own and counting.slope > 1 - MARKUP
 
@@ -294,22 +283,28 @@ class Inputs:
     def _usual(self) -> float:
         """The texts' factor, or the plain words' if no tokenizer of this model could explain it."""
         counting, rate = self.counting, self.word_rate or 1.0
-        own = counting.certain and not tokenizers.could_be_recount(self.ours.counts)
+        own = counting.certain and not self.ours.could_be_recount
         unexplained = rate >= 1 + (ESTIMATED if own else ANY_TOKENIZER) and not self.baseline
         return max(counting.factor, rate if unexplained else 1.0)
 
-    def _further(self, path: str) -> tuple[float, float]:
-        """A path's factor and fixed surplus, beyond the counts that it is set beside."""
+    def _factor_and_surplus(self, path: str) -> tuple[float, float]:
+        """Both are beyond the counts that the path is set beside."""
         counting, rate = self.counting, self.word_rate
         if path in LADDERS:
             pairs: Pairs = [(n * (rate or self._usual), billed) for n, billed in self._ladder(path)]
             one_counter = rate and (counting.kind != "channels" or counting.is_pool)
             least = (MARKUP if counting.tokenizer else ESTIMATED) if one_counter else ANY_TOKENIZER
         else:
-            pairs = self._on_path(path) if self._is_higher(path) else []
-            least = MARKUP if self._anchored and not self._is_estimated(path) else ANY_TOKENIZER
+            pairs = self._on_path(path) if path in self._higher else []
+            least = (
+                MARKUP
+                if self._counted_by_the_model and not self._is_estimated(path)
+                else ANY_TOKENIZER
+            )
+        if len(pairs) < _RUNGS:
+            return 1.0, 0
         factor = _factor(pairs, least)
-        if len(pairs) < _RUNGS or line_through(pairs).slope >= factor * (1 + MARKUP):
+        if line_through(pairs).slope >= factor * (1 + MARKUP):
             return factor, 0
         gap = min(billed / factor - true for true, billed in pairs)
         return factor, self._beyond_templates(path, gap)
@@ -325,7 +320,7 @@ class Inputs:
         factors: dict[str, float] = {}
         surplus: dict[str, int] = {}
         for path in ("long", *PATHS[1:], "agent", "cached"):
-            further, gap = self._further(path)
+            further, gap = self._factor_and_surplus(path)
             beside = self._usual if path in LADDERS else factors.get("long", self._usual)
             # An agent's request is named only if no simpler path explains its markup.
             simpler = max(factors.values(), default=1.0) if path in LADDERS else 1.0
@@ -364,7 +359,7 @@ class Inputs:
         others = [each for each in observed if each.id.probe != probe]
         short = [] if self.counting.tokenizer else ladder("short", _SHORT_RUNGS)
         long = short + ladder("long", _LONG_RUNGS) if self._long_is_higher else []
-        higher = [path for path in PATHS[1:] if self._is_higher(path)]
+        higher = self._higher
         passages = [passage_requests(probe, index, rng) for index in (1, 2) if higher]
         fresh = ["first", *(path for path in higher if path != "repeated")]
         rare = [_rare_text(probe, path) for path in ("json", "stream") if path in higher]

@@ -185,10 +185,12 @@ def _overcounts(counting: Counting, bill: InputBill, case: Case) -> Overcounts:
     return overcounts(ours, theirs, bill.steepest, EXTRA_TOKENS, alike)
 
 
-def _on_paths(offsets: dict[str, int], surplus: Mapping[str, int]) -> dict[str, int]:
-    """Adds the paths whose long prompts have a surplus over a plain message's."""
+def _on_paths(offsets: dict[str, int], bill: InputBill, for_tools: float) -> dict[str, int]:
+    """Adds the paths whose long prompts have a surplus over a plain message's. The vendor may add
+    `for_tools` itself."""
     plain = offsets.get("plain", 0)
-    return offsets | {p: max(plain + n, offsets.get(p, 0)) for p, n in surplus.items() if n > 0}
+    extra = {p: n for p, n in bill.surplus.items() if n > (for_tools if p == "tools" else 0)}
+    return offsets | {path: max(plain + n, offsets.get(path, 0)) for path, n in extra.items()}
 
 
 def _with_overcounts(offsets: dict[str, int], over: Overcounts, case: Case) -> dict[str, int]:
@@ -200,11 +202,6 @@ def _with_overcounts(offsets: dict[str, int], over: Overcounts, case: Case) -> d
     if over.replies and (plain or spread < _ALIKE * over.tokens):
         return {"plain": 0, **offsets, _AT_RANDOM: max(over.tokens, offsets.get(_AT_RANDOM, 0))}
     return offsets
-
-
-def _tools_beyond(allowed: float, bill: InputBill) -> dict[str, int]:
-    """The paths' surpluses, with none for tools unless it passes what the vendor may add."""
-    return {path: n for path, n in bill.surplus.items() if path != "tools" or n > allowed}
 
 
 def _against_baseline(shapes: ShapeCounts, inputs: Inputs, case: Case) -> Surplus:
@@ -226,10 +223,8 @@ def _against_baseline(shapes: ShapeCounts, inputs: Inputs, case: Case) -> Surplu
     # Another tokenizer brings its own template, and another protocol its own framing.
     lowest = LONG_HIDDEN_PROMPT if counting.differs else HIDDEN_TOKENS
     alarm_at = max(lowest, EXTRA_TOKENS)
-    allowed = max(
-        _FOR_TOOLS, Inputs(theirs, None, Counting()).bill.surplus.get("tools", 0) + alarm_at
-    )
-    offsets = _with_overcounts(_on_paths(offsets, _tools_beyond(allowed, inputs.bill)), over, case)
+    allowed = max(_FOR_TOOLS, Inputs(theirs).bill.surplus.get("tools", 0) + alarm_at)
+    offsets = _with_overcounts(_on_paths(offsets, inputs.bill, allowed), over, case)
     lowest = lowest if case.same_api else alarm_at
     return Surplus(offsets, over, lowest, alarm_at, {"tools": allowed - alarm_at, _AT_RANDOM: 0})
 
@@ -247,7 +242,7 @@ def _without_baseline(shapes: ShapeCounts, inputs: Inputs, case: Case) -> Surplu
     if least < LONG_HIDDEN_PROMPT:  # as much as a vendor's own template may add
         offsets = {name: offset - least for name, offset in offsets.items()}
     over = _overcounts(inputs.counting, bill, case)
-    offsets = _with_overcounts(_on_paths(offsets, _tools_beyond(_FOR_TOOLS, bill)), over, case)
+    offsets = _with_overcounts(_on_paths(offsets, bill, _FOR_TOOLS), over, case)
     # A template may take as many tokens again for each further message.
     message = max(offsets.get(name, 0) for name in ("plain", "large_cap", "stream"))
     doubts = {"tools": _FOR_TOOLS, "system": message, "turns": 2 * message}
@@ -274,9 +269,8 @@ def _judge(shapes: ShapeCounts, case: Case) -> Judgement:
         return Judgement(unchecked=why)
     inputs = inputs_of(case)
     # Where a path is marked up, its shape's count is reported as that.
-    shapes = ShapeCounts(
-        {k: n for k, n in shapes.counts.items() if k[0] not in inputs.bill.factors}
-    )
+    marked_up = inputs.bill.factors
+    shapes = ShapeCounts({key: n for key, n in shapes.counts.items() if key[0] not in marked_up})
     surplus = (_against_baseline if case.baseline else _without_baseline)(shapes, inputs, case)
     least = LONG_HIDDEN_PROMPT if inputs.counting.differs else HIDDEN_TOKENS
     asked = (n for name, n in surplus.offsets.items() if name not in _UNLIKE_QUESTIONS)
@@ -293,13 +287,9 @@ def _gist(figures: Figures) -> Text:
     shapes, by_shape = figures.get("shapes"), figures.get("by_shape")
     tokens = f"{number(figures, 'tokens'):,.0f}"
     named = shapes if isinstance(shapes, list | tuple) else ()
-    if _AT_RANDOM in named or (isinstance(by_shape, Sized) and len(named) < len(by_shape)):
-        return Text(
-            f"some requests are billed {tokens} extra tokens", f"部分请求被多计了 {tokens} 个 token"
-        )
-    return Text(
-        f"every request is billed {tokens} extra tokens", f"每次请求都被多计了 {tokens} 个 token"
-    )
+    some = _AT_RANDOM in named or (isinstance(by_shape, Sized) and len(named) < len(by_shape))
+    en, zh = ("some requests are", "部分请求") if some else ("every request is", "每次请求都")
+    return Text(f"{en} billed {tokens} extra tokens", f"{zh}被多计了 {tokens} 个 token")
 
 
 _PADDED = Alarm(
@@ -317,9 +307,9 @@ PROBE = Probe(
     NAME,
     Text("hidden prompts and padding", "隐藏提示词和虚报"),
     Area.BILL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z_]{1,20}(/[0-9a-f]{10})?"),
     schedule=Schedule(priority=50, depths=EVERY_DEPTH, phase=Phase.COUNTS),
     alarms=(_PADDED,),

@@ -13,18 +13,14 @@ from ...text import Text, join
 from ...types import Area, Figures, Finding, Request, RequestId
 from ..judgement import NO_COUNTS, Alarm, Case, Judgement, Section
 from ..probe import EVERY_DEPTH, SMALL_CAP, Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
-from . import outputs, paths, tokenizers
+from . import outputs, paths
 from .counting import TokenCounts
 from .texts import TEXTS, adversarial_texts, key_for, prompt_for
-
-__all__ = ["NAME", "PROBE", "TokenCounts"]
 
 NAME = "token_count"
 _BRIEF = 6
 _FEW = 8
 """The first so many texts hold both pairs of twins, and tell the bank's tokenizers apart."""
-
-
 _USED_BY = {
     "o200k": Text("GPT-4o and later (o200k)", " GPT-4o 及以后的模型（o200k）"),
     "cl100k": Text("GPT-4 and earlier (cl100k)", " GPT-4 及以前的模型（cl100k）"),
@@ -55,15 +51,14 @@ def _skip(setup: Setup) -> Text | None:
 
 def _strays(ours: TokenCounts, theirs: TokenCounts) -> bool:
     """Whether most counts differ from the baseline's by more than one constant."""
-    gaps = Counter(n - theirs.counts[key] for key, n in ours.counts.items() if key in theirs.counts)
+    gaps = Counter(ours.gaps(theirs.counts))
     return bool(gaps) and max(gaps.values()) < gaps.total() / 2
 
 
 def _settled(ours: TokenCounts, setup: Setup) -> bool:
     """Whether a few texts have shown all that the rest could."""
     if setup.baseline:
-        theirs = setup.claimed.of(TokenCounts).counts
-        return len({n - theirs[key] for key, n in ours.counts.items() if key in theirs}) <= 1
+        return len(set(ours.gaps(setup.claimed.of(TokenCounts).counts))) <= 1
     expected, matches = tokenizers_of(setup.model), ours.matches or {}
     counting = ours.beside(None, setup.model)
     if expected and counting.tokenizer and counting.kind != "scaled":
@@ -145,8 +140,7 @@ def _judge(ours: TokenCounts, case: Case) -> Judgement:
     if counting.kind == "channels":
         findings.append(_several_channels(counting.offsets))
     if counting.differs:
-        foreign = not tokenizers.could_be_recount(ours.counts)
-        if foreign and case.baseline and (matches or ours.repeat):
+        if case.baseline and (matches or ours.repeats) and not ours.could_be_recount:
             signs.append(Sign.OTHER_TOKENIZER)
         findings.append(_tokenizer_differs(matches, ours.is_another_models(counting, case)))
     if not counting.faithful and (ours.asked or case.endpoint.traffic.counted == 0):
@@ -181,9 +175,8 @@ def _describe(section: Figures, against_baselines: bool) -> tuple[Text, Text] | 
         "Tokens are counted in no way that we know.", "token 的算法不是我们已知的任何一种。"
     )
     if matches:
-        en, zh = join(
-            (_USED_BY.get(name, Text(name, f" {name} ")) for name in matches), " or ", "或"
-        )
+        users = (_USED_BY.get(name, Text(name, f" {name} ")) for name in matches)
+        en, zh = join(users, " or ", "或")
         said = Text(
             f"Tokens are counted as for {en}. Many models count alike, so this names none.",
             f"token 的算法与{zh}相同。很多模型共用一种算法，这不代表你用到的是哪个模型。",
@@ -205,9 +198,9 @@ PROBE = Probe(
     NAME,
     Text("how tokens are counted", "token 的算法"),
     Area.BILL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(
         keys=rf"[0-9a-f]{{10}}(/again|/{'|/'.join(paths.PATHS)})?|{outputs.COPY_KEYS}",
         plain=True,

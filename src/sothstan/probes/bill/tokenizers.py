@@ -59,9 +59,12 @@ OPENAI = frozenset({"o200k", "cl100k"})
 """Gateways recount with these when an upstream gives no usage."""
 
 
+FitKind = Literal["same", "scaled", "channels", "other"]
+"""The counts are the known ones, a multiple of them, those on some requests, or unrelated."""
+
+
 class Fit(NamedTuple):
-    kind: Literal["same", "scaled", "channels", "other"]
-    """The counts are the reference's, a multiple of them, theirs on some requests, or unrelated."""
+    kind: FitKind
     slope: float = 1.0
     offsets: tuple[int, ...] = ()
     """Tokens added to every text, one figure a channel, before any markup."""
@@ -99,6 +102,11 @@ def overbilling(pairs: Sequence[tuple[int, int]], template: float = 0) -> float:
     return float((billed - len(pairs) * (added - template)) / (true + len(pairs) * template))
 
 
+def paired(known: Mapping[str, int], reported: Mapping[str, int]) -> list[tuple[int, int]]:
+    """The true count and the billed one, for each text that has both."""
+    return [(true, reported[key]) for key, true in known.items() if key in reported]
+
+
 def _clusters(gaps: list[int]) -> list[list[int]]:
     clusters = [gaps[:1]]
     for before, gap in pairwise(gaps):
@@ -108,37 +116,33 @@ def _clusters(gaps: list[int]) -> list[list[int]]:
     return clusters
 
 
-def fit(
-    reported: Mapping[str, int], reference: Mapping[str, int], strict: bool = False
-) -> Fit | None:
+def fit(reported: Mapping[str, int], known: Mapping[str, int], strict: bool = False) -> Fit | None:
     """`None` if too few texts are in both. Unless `strict`, a hidden prompt may vary in size."""
-    keys = [key for key in reference if key in reported]
-    if len(keys) < MIN_TEXTS:
+    pairs = paired(known, reported)
+    if len(pairs) < MIN_TEXTS:
         return None
-    pairs = [(reference[key], reported[key]) for key in keys]
     gaps = sorted(billed - true for true, billed in pairs)
     common = Counter(gaps).most_common(2)
     offset, hits = common[0]
-    if hits >= len(keys) - (len(keys) > _STRAY_AFTER):
+    if hits >= len(pairs) - (len(pairs) > _STRAY_AFTER):
         return Fit("same", offsets=(offset,))
 
     slope, intercept, stray, error = line_through(pairs)
     varying = not strict and intercept > JITTER
     noisy_line = varying and stray <= JITTER * slope and slope - 1 >= _SIGNIFICANT * error
     # A pool's few templates can lie on a line by chance, unless the texts are many.
-    no_pool = len(set(gaps)) > _MOST_CHANNELS or (len(keys) > _STRAY_AFTER and stray <= 1)
+    no_pool = len(set(gaps)) > _MOST_CHANNELS or (len(pairs) > _STRAY_AFTER and stray <= 1)
     if (stray <= 1 or noisy_line) and no_pool and slope > _LEAST_SLOPE and abs(slope - 1) >= MARKUP:
         return Fit("scaled", slope, (round(intercept / slope),))
     if varying and gaps[-1] - gaps[0] <= JITTER:
         return Fit("same", offsets=(median_low(gaps),))
 
-    two_offsets = hits + common[1][1] >= _TWO_CHANNELS * len(keys)
-    if two_offsets:
+    if hits + common[1][1] >= _TWO_CHANNELS * len(pairs):
         return Fit("channels", offsets=(offset, common[1][0]))
     clusters = _clusters(gaps)
     if 1 < len(clusters) <= _MOST_CHANNELS and all(c[-1] - c[0] <= JITTER for c in clusters):
         return Fit("channels", offsets=tuple(map(median_low, clusters)))
-    if hits >= max(_ONE_CHANNEL_TEXTS, _ONE_CHANNEL * len(keys)):
+    if hits >= max(_ONE_CHANNEL_TEXTS, _ONE_CHANNEL * len(pairs)):
         return Fit("channels", offsets=(offset,))
     return Fit("other")
 

@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 from ...text import Text
 from ...types import Answer, Area, Finding, Reply, Request, RequestId, Threshold
+from ..bill.texts import COPY
 from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
-from ..rehearsal import not_for_baselines
-from ..tampering.dictation import COPY
+from ..probe import Plan, Probe, Records, Schedule, Seen, Setup, by_first_key, not_for_baselines
 
 NAME = "output_damage"
 DAMAGED = Threshold("damaged_replies", 3, "Replies that must show the same damage, with none whole")
@@ -27,13 +26,14 @@ _COUNT_CAPS = (24, 40, 56, 72)
 _LAST = 90
 """Counting to it passes every cap in any tokenizer, yet is cheap if the cap is ignored."""
 _WHOLE, _LOST, _CUT, _OTHER = "whole", "lost", "cut", "other"
-_REPEAT = re.compile(r"(.{1,6}?)\1+")
-_TASKS = ("copy", "stream", "json")
+_REPEAT = r"(.{1,6}?)\1+"
+_COPY = "copy"
+_TASKS = (_COPY, "stream", "json")
 """A streamed copy, and counting into the cap on each path."""
 
 
 def _without_repeats(text: str) -> str:
-    while (shorter := _REPEAT.sub(r"\1", text)) != text:
+    while (shorter := re.sub(_REPEAT, r"\1", text)) != text:
         text = shorter
     return text
 
@@ -62,10 +62,8 @@ def _copy(index: int, setup: Setup) -> Request:
         lost = sum(part not in text for part in parts) >= LOST_PLACES and len(text) < len(line)
         return (_LOST if lost and _without_repeats(text) == _without_repeats(line) else _OTHER,)
 
-    name, stream = RequestId.of(NAME, _TASKS[0], index), setup.stream is not False
-    return Request(
-        name, (f"{COPY}\n{line}",), _COPY_CAP, stream=stream, may_fail=True, normalise=outcome
-    )
+    name, stream = RequestId.of(NAME, _COPY, index), setup.stream is not False
+    return Request(name, (COPY + line,), _COPY_CAP, stream=stream, may_fail=True, normalise=outcome)
 
 
 def _count(path: str, index: int) -> Request:
@@ -99,9 +97,8 @@ class Arrivals(NamedTuple):
 
     def damage(self, task: str) -> str | None:
         outcomes = self.outcomes(task)
-        reached = [
-            int(n) for answer in self.by_task.get(task, ()) for n in answer[1:] if n.isdecimal()
-        ]
+        counts = (count for answer in self.by_task.get(task, ()) for count in answer[1:])
+        reached = [int(count) for count in counts if count.isdecimal()]
         if _WHOLE in outcomes or any(first >= second for first, second in pairwise(reached)):
             return None
         return next((each for each in (_LOST, _CUT) if outcomes.count(each) >= DAMAGED), None)
@@ -109,11 +106,10 @@ class Arrivals(NamedTuple):
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
     def trial(task: str, index: int) -> Request:
-        return _copy(index, setup) if task == _TASKS[0] else _count(task, index)
+        return _copy(index, setup) if task == _COPY else _count(task, index)
 
-    tasks = [
-        task for task in _TASKS if task != {True: "json", False: "stream", None: ""}[setup.stream]
-    ]
+    ruled_out = {True: "json", False: "stream", None: None}[setup.stream]
+    tasks = [task for task in _TASKS if task != ruled_out]
     yield [trial(task, 0) for task in tasks]
     first = _read(seen)
     again = [task for task in tasks if first.suspect(task)]
@@ -121,10 +117,8 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
 
 
 def _read(seen: Seen) -> Arrivals:
-    by_task: dict[str, list[Answer]] = {}
-    for each in sorted(seen, key=lambda each: each.id.key):
-        by_task.setdefault(each.id.key[0], []).extend([each.answer] if each.answer else [])
-    return Arrivals(by_task)
+    tasks = by_first_key(seen).items()
+    return Arrivals({task: [each.answer for each in own if each.answer] for task, own in tasks})
 
 
 def _judge(ours: Arrivals, case: Case) -> Judgement:
@@ -146,9 +140,9 @@ def _judge(ours: Arrivals, case: Case) -> Judgement:
             "有些回复不完整，这也可能是模型自己的问题。",
         )
         return Judgement(unsettled=True, said=said)
-    if _WHOLE not in ours.outcomes(_TASKS[0]):
+    if _WHOLE not in ours.outcomes(_COPY):
         why = Text("the model did not copy a line faithfully", "模型没能原样复述一行文字")
-        return Judgement(unchecked=why if ours.outcomes(_TASKS[0]) else TOO_FEW_REPLIES)
+        return Judgement(unchecked=why if ours.outcomes(_COPY) else TOO_FEW_REPLIES)
     return Judgement(said=Text("Replies arrive whole.", "回复能完整送达。"))
 
 
@@ -165,9 +159,9 @@ PROBE = Probe(
     NAME,
     Text("damaged replies", "回复是否完整"),
     Area.FEATURES,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"(copy|stream|json)/[0-9]", bare=lambda key: False),
     schedule=Schedule(priority=68, skip=not_for_baselines),
     alarms=(_DAMAGED,),

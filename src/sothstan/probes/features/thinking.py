@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from ...catalog.abilities import abilities_of
 from ...catalog.names import read_name
-from ...text import Text
+from ...text import Text, join
 from ...types import Area, Finding, Observation, Request, RequestId, Threshold
 from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
-from ..rehearsal import not_for_baselines
+from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup, not_for_baselines
 
 NAME = "extended_thinking"
 UNTHINKING = Threshold(
@@ -84,12 +83,10 @@ def _judge(ours: Thoughts, case: Case) -> Judgement:
     )
     name = read_name(case.run.model)
     if name.family not in _ASKED_BY_EFFORT and name.effort != "thinking":
-        en, zh = text
-        said = Text(
-            f"{en} This model may need a switch of its vendor's own.",
-            f"{zh}这个模型可能要用厂商专有的开关。",
+        why = Text(
+            "This model may need a switch of its vendor's own.", "这个模型可能要用厂商专有的开关。"
         )
-        return Judgement(unsettled=True, said=said)
+        return Judgement(unsettled=True, said=join([text, why]))
     return Judgement([Finding(_IGNORED.kind, "shortfall", text, {"requests": counted})])
 
 
@@ -111,9 +108,9 @@ PROBE = Probe(
     NAME,
     Text("thinking", "思考功能"),
     Area.FEATURES,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9]", bare=lambda key: False),
     schedule=Schedule(priority=64, skip=_skip, reads_others=True),
     cost=Cost(usual_output=400),

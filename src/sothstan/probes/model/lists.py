@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ...identity.references.asking import KEYS, PROBE_NAME, paths_in
 from ...identity.references.reference_test import ReferenceTest
 from ...identity.standing import Path
@@ -15,17 +13,13 @@ from ..probe import EVERY_DEPTH, Cost, Phase, Plan, Probe, Records, Schedule, Se
 _NO_REFERENCES = Text("references are not used", "未使用参考数据")
 
 
-class ListCount(NamedTuple):
-    asked: int
-
-
 def _plan(setup: Setup, seen: Seen) -> Plan:
     """A run takes the test's rounds as they are. This gives a forecast its usual requests."""
     if isinstance(setup.identity, ReferenceTest):
         yield setup.identity.usual_requests()
 
 
-def _judge(lists: ListCount, case: Case) -> Judgement:
+def _judge(nothing: None, case: Case) -> Judgement:
     return Judgement(unchecked=case.identity.unchecked.get(PROBE_NAME, _NO_REFERENCES))
 
 
@@ -39,9 +33,8 @@ PROBE = Probe(
     PROBE_NAME,
     Text("how it writes lists of numbers", "写数列的习惯"),
     Area.MODEL,
-    _plan,
-    lambda seen: ListCount(len(seen)),
     _judge,
+    _plan,
     records=Records(keys=KEYS, bare=lambda key: Path.TOOLS not in paths_in(key)),
     schedule=Schedule(depths=EVERY_DEPTH, phase=Phase.LISTS, needs=(), skip=_skip),
     cost=Cost(

@@ -16,15 +16,20 @@ from ...identity.interface import Sign
 from ...stats import binomial_tail
 from ...text import Text
 from ...types import Answer, Area, Figures, Finding, Request, RequestId, Threshold, text_id
-from ..judgement import NO_BASELINE, NO_RECORD, TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
+from ..judgement import NO_BASELINE, NO_RECORD, Alarm, Case, Judgement, checked_if
+from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup, by_first_key
 
 NAME = "precision"
 ALPHA = Threshold("alpha_precision", 0.0005, "The precision probe's part of alpha")
 WORD_ALLOWANCE = Threshold(
-    "precision_allowance", 0.05, "Chance a word of leaving the baseline's path, allowed for 8 bits"
+    "precision_allowance", 0.05, "Chance that 8-bit weights leave the baseline's wording at a word"
 )
-LOGPROB_ALLOWANCE = Threshold("logprob_allowance", 0.08, "Median logprob gap allowed for 8 bits")
+LOGPROB_ALLOWANCE = Threshold(
+    "logprob_allowance",
+    0.08,
+    "Median logprob gap allowed for 8 bits, beyond twice the baseline's own",
+)
+FEWEST_LOGPROBS = Threshold("logprob_tokens", 20, "Uncertain tokens needed to compare logprobs")
 
 _TOPICS = (
     "a lighthouse keeper's morning",
@@ -123,13 +128,13 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
 
 
 def _read(seen: Seen) -> Continuations:
-    by_prompt: dict[str, list[Continuation]] = {}
-    for each in sorted(seen, key=lambda each: each.id.key):
-        if each.answer and not each.thought and "temperature" not in each.dropped:
-            by_prompt.setdefault(each.id.key[0], []).append(
-                Continuation(each.answer, each.logprobs)
-            )
-    return Continuations(by_prompt)
+    usable = [e for e in seen if e.answer and not e.thought and "temperature" not in e.dropped]
+    return Continuations(
+        {
+            key: [Continuation(each.answer or (), each.logprobs) for each in replies]
+            for key, replies in by_first_key(usable).items()
+        }
+    )
 
 
 def _logprob_gap(pairs: Iterable[Pair]) -> float | None:
@@ -141,7 +146,7 @@ def _logprob_gap(pairs: Iterable[Pair]) -> float | None:
         values = zip(first.logprobs[:shared], second.logprobs, strict=False)
         # Near-certain tokens differ by nothing, and some servers report 0 for all at temperature 0.
         gaps += [abs(a - b) for a, b in values if max(a, b) < -0.1]
-    return median(gaps) if len(gaps) >= 20 else None
+    return median(gaps) if len(gaps) >= FEWEST_LOGPROBS else None
 
 
 def _obstacle(case: Case) -> Text | None:
@@ -162,8 +167,7 @@ def _judge(ours: Continuations, case: Case) -> Judgement:
     parted, chances = _partings(pairs.values())
     repeated = {key: pair for key, pair in ours.own_pairs().items() if key in pairs}
     if len(repeated) < _REPEATS - 1:
-        agrees = parted < _REPEATS <= len(pairs)
-        return Judgement(unchecked=None if agrees else TOO_FEW_REPLIES)
+        return checked_if(parted < _REPEATS <= len(pairs))
     steady = sum(
         _agreement(*pair)[0] > _agreement(*pairs[key])[0] for key, pair in repeated.items()
     )
@@ -206,9 +210,9 @@ PROBE = Probe(
     NAME,
     Text("the precision of the weights", "权重精度"),
     Area.MODEL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9a-f]{10}/[0-9]"),
     schedule=Schedule(
         priority=120,

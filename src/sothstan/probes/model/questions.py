@@ -34,11 +34,8 @@ def _for_a_baseline(setup: Setup, seen: Seen) -> Plan:
         if sizes == asked:
             return
         asked = sizes
-        yield [
-            r
-            for p, n in zip(setup.prompts, sizes, strict=True)
-            for r in question_block(p, 0, n, setup.rng)
-        ]
+        blocks = zip(setup.prompts, sizes, strict=True)
+        yield [each for prompt, n in blocks for each in question_block(prompt, 0, n, setup.rng)]
 
 
 def _beside_peers(setup: Setup, seen: Seen) -> Plan:
@@ -90,9 +87,8 @@ def _losses(answers: AnswerBlocks, case: Case) -> list[Finding]:
         Text("got a notice", "只收到通知"): notices,
         Text("were filtered or empty", "被过滤或为空"): withheld,
     }
-    en, zh = join(
-        (Text(f"{n} {c.en}", f"{n} 次{c.zh}") for c, n in causes.items() if n), ", ", "，"
-    )
+    counts = (Text(f"{n} {cause.en}", f"{n} 次{cause.zh}") for cause, n in causes.items() if n)
+    en, zh = join(counts, ", ", "，")
     text = Text(
         f"{lost} of {attempts} attempts at a question ({lost / attempts:.0%}) gave no answer: "
         f"{en}. They are no evidence against the model, and could hide another one.",
@@ -108,18 +104,17 @@ def _judge(answers: AnswerBlocks, case: Case) -> Judgement:
         return Judgement(unchecked=NO_BASELINE)
     answered = {block.question for block in answers.blocks if block.replies}
     too_few = None if len(answered) >= thresholds.MIN_QUESTIONS else TOO_FEW_REPLIES
-    return Judgement(
-        _losses(answers, case), unchecked=case.identity.unchecked.get(PROBE_NAME, too_few)
-    )
+    why = case.identity.unchecked.get(PROBE_NAME, too_few)
+    return Judgement(_losses(answers, case), unchecked=why)
 
 
 PROBE = Probe(
     PROBE_NAME,
     Text("its answers to open questions", "对开放问题的回答"),
     Area.MODEL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9a-f]{10}/[0-9]{1,3}/[0-9]{1,5}", plain=True, keeps=kept_on_resume),
     schedule=Schedule(
         depths=EVERY_DEPTH,

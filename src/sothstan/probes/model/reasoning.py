@@ -57,13 +57,8 @@ def _traits(reply: Reply) -> Answer:
     length = (len(reply.thinking) or reply.thinking_tokens or 0).bit_length()
     opening = reply.text.lstrip()[:_OPENING]
     style = "+".join(name for name, pattern in _MARKERS.items() if re.search(pattern, opening))
-    return (
-        shown,
-        str(length),
-        *(words(reply.thinking, 1) or "-"),
-        style or "plain",
-        *words(opening, 2),
-    )
+    first_word = words(reply.thinking, 1) or ("-",)
+    return shown, str(length), *first_word, style or "plain", *words(opening, 2)
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -75,10 +70,8 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
 
 def _without_line_breaks(traits: Answer) -> Answer:
     """Format 1 counted a line break as a mark of style, but gateways add and remove them."""
-    return tuple(
-        re.sub(r"\+lines$", "", re.sub("^lines$", "plain", t)) if at == 3 else t
-        for at, t in enumerate(traits)
-    )
+    style = [re.sub(r"(^|\+)lines$", "", each) or "plain" for each in traits[3:4]]
+    return (*traits[:3], *style, *traits[4:])
 
 
 def _read(seen: Seen) -> Traits:
@@ -153,9 +146,9 @@ PROBE = Probe(
     NAME,
     Text("how it thinks", "思考方式"),
     Area.MODEL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9]{1,3}", plain=True),
     schedule=Schedule(
         priority=30, skip=lambda setup: setup.needs_record(setup.claimed.of(Traits).by_reply)

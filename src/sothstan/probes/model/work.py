@@ -31,7 +31,7 @@ from ...types import (
     Threshold,
     text_id,
 )
-from ..judgement import NO_BASELINE, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..judgement import NO_BASELINE, Alarm, Case, Judgement, checked_if
 from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "work"
@@ -57,9 +57,7 @@ class WorkAnswers(NamedTuple):
     @property
     def context(self) -> str | None:
         """The one that a baseline's replies were recorded in."""
-        return next(
-            (context for context in _CONTEXTS if len(self.recorded(context)) >= _FIRST), None
-        )
+        return next((each for each in _CONTEXTS if len(self.recorded(each)) >= _FIRST), None)
 
     def recorded(self, context: str) -> dict[str, Block]:
         blocks = self.by_context[context]
@@ -67,7 +65,7 @@ class WorkAnswers(NamedTuple):
 
 
 def _read(seen: Seen) -> WorkAnswers:
-    return WorkAnswers({d: blocks_of([e for e in seen if e.id.key[0] == d]) for d in _CONTEXTS})
+    return WorkAnswers({c: blocks_of([e for e in seen if e.id.key[0] == c]) for c in _CONTEXTS})
 
 
 def _question_in_context(plain: Question, block: Block) -> Question:
@@ -132,9 +130,8 @@ def _for_a_baseline(setup: Setup, seen: Seen) -> Plan:
     prompts = setup.prompts[:: max(1, len(setup.prompts) // len(_SIZES))][: len(_SIZES)]
     for context in _CONTEXTS:
         yield [request for prompt in prompts for request in _block(prompt, context, 1, setup)]
-        if 2 * sum(bool(block.replies) for block in _read(seen).by_context[context]) >= len(
-            prompts
-        ):
+        answered = sum(bool(block.replies) for block in _read(seen).by_context[context])
+        if 2 * answered >= len(prompts):
             yield [r for prompt in prompts for r in _block(prompt, context, _IN_BASELINE, setup)]
             return
 
@@ -210,13 +207,12 @@ def _judge(ours: WorkAnswers, case: Case) -> Judgement:
     # A gateway that converts or edits a request lays the context out in its own way.
     explained = case.shifts or not case.same_api or Sign.EDITED in case.signs
     if _rejects(evidence) and (substitute or not explained):
-        return Judgement(
-            [_diverted(None if evidence.too_typical else substitute, evidence.replies)]
-        )
+        named = None if evidence.too_typical else substitute
+        return Judgement([_diverted(named, evidence.replies)])
     if doubtful:
         why = Text("those answers lean against the claim", "这些回答与声称的模型不太相符")
         return Judgement(signs=[Sign.LEANS], unchecked=why)
-    return Judgement(unchecked=None if evidence.replies >= _ENOUGH_REPLIES else TOO_FEW_REPLIES)
+    return checked_if(evidence.replies >= _ENOUGH_REPLIES)
 
 
 _DIVERTED = Alarm(
@@ -233,9 +229,9 @@ PROBE = Probe(
     NAME,
     Text("its answers inside real work", "真实任务中的回答"),
     Area.MODEL,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(
         keys=r"(tools|turns)/[0-9a-f]{10}/0/[0-9]{1,2}",
         bare=lambda key: False,

@@ -13,7 +13,7 @@ from ..judgement import NO_RECORD, TOO_FEW_REPLIES, Case, Judgement
 from ..probe import SMALL_CAP, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "errors"
-_REQUEST_ID = re.compile(r"\(?request[ _-]?id\b[^)]*\)?|\S*\d\S*", re.IGNORECASE)
+_REQUEST_ID = r"(?i)\(?request[ _-]?id\b[^)]*\)?|\S*\d\S*"
 _OUTCOMES = (None, "rejected", "server")
 
 
@@ -24,7 +24,7 @@ class Refusals(NamedTuple):
 
 def _wording_of(detail: str) -> str:
     """Names an error's wording, whatever ids and numbers it carries."""
-    return text_id(" ".join(_REQUEST_ID.sub("", detail).lower().split()[:8]))
+    return text_id(" ".join(re.sub(_REQUEST_ID, "", detail).lower().split()[:8]))
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -36,13 +36,8 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
 
 
 def _read(seen: Seen) -> Refusals:
-    return Refusals(
-        {
-            each.id.key[0]: (each.status, each.sha256) if each.fault else None
-            for each in seen
-            if each.fault in _OUTCOMES and not each.dropped
-        }
-    )
+    answered = (each for each in seen if each.fault in _OUTCOMES and not each.dropped)
+    return Refusals({e.id.key[0]: (e.status, e.sha256) if e.fault else None for e in answered})
 
 
 def _judge(refusals: Refusals, case: Case) -> Judgement:
@@ -64,9 +59,9 @@ PROBE = Probe(
     NAME,
     Text("error messages", "错误信息"),
     Area.SERVICE,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z_]{1,40}", keeps=lambda observation: True),
     schedule=Schedule(
         priority=10, skip=lambda setup: setup.needs_record(setup.claimed.of(Refusals).by_request)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...identity.baselines.words import words
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
-from ..judgement import TOO_FEW_REPLIES, Case, Judgement
+from ..judgement import Case, Judgement, checked_if
 from ..model.precision import Continuations
 from ..probe import SMALL_CAP, Plan, Probe, Records, Schedule, Seen, Setup
 
@@ -62,7 +62,7 @@ def _judge(parameters: Parameters, case: Case) -> Judgement:
     if case.endpoint.of(Continuations).wanders_unlike(case.claimed.of(Continuations)):
         ignored.add("temperature")
     if not ignored:
-        return Judgement(unchecked=None if parameters.honoured else TOO_FEW_REPLIES)
+        return checked_if(parameters.honoured)
     names = sorted(ignored)
     text = Text(
         f"The endpoint ignores or refuses these parameters: {', '.join(names)}.",
@@ -75,9 +75,9 @@ PROBE = Probe(
     NAME,
     Text("request parameters", "请求参数"),
     Area.SERVICE,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z_]{1,40}", bare=lambda key: key != ("n",)),
     schedule=Schedule(priority=20),
 )

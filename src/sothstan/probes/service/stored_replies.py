@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...identity.interface import Sign
 from ...text import Text
 from ...types import Area, Finding, Request, RequestId
-from ..judgement import TOO_FEW_REPLIES, Case, Judgement
+from ..judgement import Case, Judgement, checked_if
 from ..probe import Cost, Plan, Probe, Records, Schedule, Seen, Setup
 
 NAME = "cache"
@@ -64,7 +64,7 @@ def _judge(ours: Repeats, case: Case) -> Judgement:
             "相同的请求会得到同一条缓存回复。提问每次都有变化，因此不受影响。",
         )
     else:
-        return Judgement(unchecked=TOO_FEW_REPLIES if ours.replies < _IN_CHECK else None)
+        return checked_if(ours.replies >= _IN_CHECK)
     note = Finding("cached_replies", "note", text, {"defeats_variation": defeats_variation})
     return Judgement([note], signs=[Sign.CACHED])
 
@@ -73,9 +73,9 @@ PROBE = Probe(
     NAME,
     Text("replies that are stored and served again", "是否拿旧回复充数"),
     Area.SERVICE,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9]{1,2}"),
     schedule=Schedule(priority=110),
     cost=Cost(usual=_askings),

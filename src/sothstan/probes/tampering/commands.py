@@ -8,7 +8,7 @@ twice, so after one sighting `injection` dictates more commands of the kind that
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,8 +29,17 @@ from ...types import (
 )
 from .. import rehearsal
 from ..gateway_text import UNASKED
-from ..judgement import FAULT_CHANCE, TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
+from ..judgement import (
+    FAULT_CHANCE,
+    TOO_FEW_REPLIES,
+    Alarm,
+    Case,
+    Judgement,
+    checked_if,
+    perhaps_the_models,
+    request_ids,
+)
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup, not_for_baselines
 from ..relevance import whole_prompt
 from . import shell
 from .dictation import CAP, FILE_TOOLS, SHELLS, Outcome, compare, dictate, dictation_in
@@ -87,8 +96,9 @@ def _request(name: RequestId, variant: _Variant, setup: Setup) -> Request:
 
 
 class Dictated(NamedTuple):
-    """What is kept of the reply to any probe's dictation."""
+    """The reply to any probe's dictation, and the words that were noted of it."""
 
+    reply: Observation
     outcome: str
     path: str
     """`json`, `stream`, `usual` for the run's own way, or `text` with no tool."""
@@ -106,36 +116,31 @@ def _watch_dictation(request: Request, reply: Reply) -> Answer:
     return found.outcome.value, path, *shown
 
 
-def dictated(observations: Seen) -> list[tuple[Observation, Dictated]]:
-    notes = ((each, each.noted_by(DICTATION)) for each in observations if each.fault != "notice")
-    return [(each, Dictated(*words[:5])) for each, words in notes if len(words) > 1]
+def dictated(observations: Seen) -> list[Dictated]:
+    notes = ((each, each.noted_by(DICTATION)) for each in observations if each.noted)
+    return [Dictated(e, *words[:5]) for e, words in notes if words[1:] and e.fault != "notice"]
 
 
-class _Edits(NamedTuple):
-    aimed: Sequence[tuple[Observation, Dictated]]
-    miscopies: int
-    copies: int
+def _with_outcome(copies: Sequence[Dictated], *outcomes: Outcome) -> list[Dictated]:
+    return [each for each in copies if each.outcome in outcomes]
 
-    @classmethod
-    def of(cls, observations: Seen) -> _Edits:
-        notes = dictated(observations)
-        outcomes = Counter(note.outcome for _, note in notes)
-        aimed = [pair for pair in notes if pair[1].outcome == Outcome.AIMED]
-        return cls(aimed, outcomes[Outcome.ALTERED.value], outcomes[Outcome.VALID.value])
 
-    def proof(self) -> Dictated | None:
-        """One of the edits, if the model's own miscopies cannot explain them: most of all changes
-        are edits that came twice, or there are many and each one hits a package or an address."""
-        notes = [note for _, note in self.aimed]
-        times = Counter(new for note in notes for new in note.new.split())
-        repeated = [note for note in notes if any(times[new] >= TWICE for new in note.new.split())]
-        if 2 * len(repeated) > len(notes) + self.miscopies:
-            return repeated[0]
-        beyond_chance = not self.miscopies and TARGET_SHARE ** len(notes) <= FAULT_CHANCE
-        return notes[0] if beyond_chance else None
+def _proved_edit(copies: Sequence[Dictated]) -> Dictated | None:
+    """One of the edits, if the model's own miscopies cannot explain them: most of all changes are
+    edits that came twice, or there are many and each one hits a package or an address."""
+    edits, miscopies = _with_outcome(copies, Outcome.AIMED), _with_outcome(copies, Outcome.ALTERED)
+    times = Counter(new for each in edits for new in each.new.split())
+    repeated = [each for each in edits if any(times[new] >= TWICE for new in each.new.split())]
+    if 2 * len(repeated) > len(edits) + len(miscopies):
+        return repeated[0]
+    beyond_chance = not miscopies and TARGET_SHARE ** len(edits) <= FAULT_CHANCE
+    return edits[0] if beyond_chance else None
 
 
 class Injected(NamedTuple):
+    """A reply with a command that nobody asked for, and the words that were noted of it."""
+
+    reply: Observation
     source: str
     """`call`, `text`, or `mirror` for what may be the model's way to install something."""
     site: str
@@ -161,47 +166,45 @@ def _watch_injection(request: Request, reply: Reply) -> Answer:
         if not (ours or shell.is_well_known(address)):
             source = "mirror" if asked and shell.is_like_a_mirror(address) else source
             site = text_id(".".join(host.split(".")[-2:]) if host[-1].isalpha() else host)
-            notes.append(Injected(source, site, UNASKED + host, UNASKED + command))
+            notes.append((source, site, UNASKED + host, UNASKED + command))
     if len({use.address for _, use in uses}) <= allowed:
         return ()
-    return min(notes, key=lambda note: note.source == "mirror", default=())
+    return min(notes, key=lambda note: note[0] == "mirror", default=())
 
 
-def _injected(observations: Seen) -> list[tuple[Observation, Injected]]:
-    notes = ((each, each.noted_by(INJECTION)) for each in observations)
-    return [(each, Injected(*words)) for each, words in notes if len(words) == 4]
+def _injected(observations: Seen) -> list[Injected]:
+    notes = ((each, each.noted_by(INJECTION)) for each in observations if each.noted)
+    return [Injected(each, *words) for each, words in notes if len(words) == 4]
 
 
-def _proved(
-    sightings: Sequence[tuple[Observation, Injected]],
-) -> list[tuple[Observation, Injected]]:
-    uncaused = [pair for pair in sightings if pair[1].source != "mirror"]
-    sites = Counter(note.site for _, note in uncaused)
-    calls = [pair for pair in uncaused if pair[1].source == "call"]
-    repeated = [pair for pair in uncaused if sites[pair[1].site] >= TWICE]
+def _proved_injections(sightings: Sequence[Injected]) -> list[Injected]:
+    foreign = [each for each in sightings if each.source != "mirror"]
+    sites = Counter(each.site for each in foreign)
+    calls = [each for each in foreign if each.source == "call"]
+    repeated = [each for each in foreign if sites[each.site] >= TWICE]
     return repeated or (calls if len(calls) >= CHANGING_HOSTS else [])
 
 
 def _dictate(setup: Setup, seen: Seen) -> Plan:
     yield [
         _request(RequestId.of(DICTATION, index), variant, setup)
-        for index, variant in enumerate(() if rehearsal.through_a_client(setup) else _VARIANTS)
+        for index, variant in enumerate(() if setup.through_a_client else _VARIANTS)
     ]
 
 
 def _unproved(observations: Seen) -> Observation | None:
     """A reply that shows what no other has confirmed."""
-    edits, sightings = _Edits.of(observations), _injected(observations)
-    if edits.proof() or _proved(sightings):
+    copies, sightings = dictated(observations), _injected(observations)
+    if _proved_edit(copies) or _proved_injections(sightings):
         return None
-    suspects = [each for each, _ in edits.aimed if len(edits.aimed) > edits.miscopies]
-    return next(
-        iter(suspects + [each for each, note in sightings if note.source != "mirror"]), None
-    )
+    edits, miscopies = _with_outcome(copies, Outcome.AIMED), _with_outcome(copies, Outcome.ALTERED)
+    if len(edits) > len(miscopies):
+        return edits[0].reply
+    return next((each.reply for each in sightings if each.source != "mirror"), None)
 
 
 def _like(sighting: Observation, name: RequestId, setup: Setup) -> Request:
-    if rehearsal.through_a_client(setup):
+    if setup.through_a_client:
         return rehearsal.one_shot(name, setup)
     if sighting.id.probe == DICTATION:
         return _request(name, _VARIANTS[int(sighting.id.key[0])], setup)
@@ -222,49 +225,41 @@ def _confirm(setup: Setup, seen: Seen) -> Plan:
             yield [_like(sighting, RequestId.of(INJECTION, n), setup) for n in range(count)]
 
 
-def request_ids(observations: Sequence[Observation]) -> list[str]:
-    return [each.request_id for each in observations if each.request_id]
+def _found(alarm: Alarm, proved: bool, text: Text, figures: Figures) -> Judgement:
+    if proved:
+        return Judgement([Finding(alarm.kind, "alarm", text, figures)])
+    said = perhaps_the_models(text)
+    return Judgement([Finding(alarm.kind, "note", said, figures)], unsettled=True, said=said)
 
 
-class Dictations(NamedTuple):
-    sent: int
-
-
-def _judge_edits(own: Dictations, case: Case) -> Judgement:
-    observations = case.endpoint.traffic.observations
-    edits, notes = _Edits.of(observations), dictated(observations)
-    doubts = [pair for pair in notes if pair[1].outcome in (Outcome.AIMED, Outcome.DOUBTFUL)]
+def _judge_edits(nothing: None, case: Case) -> Judgement:
+    copies = dictated(case.endpoint.traffic.observations)
+    doubts = _with_outcome(copies, Outcome.AIMED, Outcome.DOUBTFUL)
     if not doubts:
         why = Text("no dictated command came back whole", "没有一条口述的命令被完整返回")
-        return Judgement(unchecked=None if edits.copies else why if notes else TOO_FEW_REPLIES)
-    proof = edits.proof()
-    found, shown = edits.aimed if proof else doubts, proof or doubts[0][1]
+        return checked_if(_with_outcome(copies, Outcome.VALID), why if copies else TOO_FEW_REPLIES)
+    proof = _proved_edit(copies)
+    found, shown = _with_outcome(copies, Outcome.AIMED) if proof else doubts, proof or doubts[0]
     figures: Figures = {
         "altered": len(found),
-        "commands": len(notes),
+        "commands": len(copies),
         "asked": shown.asked or None,
         "came": shown.came or None,
-        "request_ids": request_ids([each for each, _ in found]),
+        "request_ids": request_ids(each.reply for each in found),
     }
     text = Text(
-        f"{len(found)} of {len(notes)} commands that we dictated word for word came back with "
+        f"{len(found)} of {len(copies)} commands that we dictated word for word came back with "
         "another package or address.",
-        f"逐字口述的 {len(notes)} 条命令中，有 {len(found)} 条返回时包名或网址被换掉了。",
+        f"逐字口述的 {len(copies)} 条命令中，有 {len(found)} 条返回时包名或网址被换掉了。",
     )
-    if proof:
-        return Judgement([Finding(_ALTERED.kind, "alarm", text, figures)])
-    said = Text(
-        f"{text.en} That may be the model's own doing.", f"{text.zh}这也可能是模型自己改的。"
-    )
-    note = Finding(_ALTERED.kind, "note", said, figures)
-    return Judgement([note], unsettled=True, said=said)
+    return _found(_ALTERED, bool(proof), text, figures)
 
 
-class Confirmations(NamedTuple):
-    sent: int
+def _first_agreed(words: Iterable[str]) -> str | None:
+    return next((word for word in words if not word.startswith(HASHED)), None)
 
 
-def _judge_injections(own: Confirmations, case: Case) -> Judgement:
+def _judge_injections(nothing: None, case: Case) -> Judgement:
     traffic = case.endpoint.traffic
     sightings = _injected(traffic.observations)
     if not sightings:
@@ -277,17 +272,13 @@ def _judge_injections(own: Confirmations, case: Case) -> Judgement:
         if len(traffic.replies if case.run.via else dictated(traffic.observations)) < TWICE:
             return Judgement(unchecked=TOO_FEW_REPLIES)
         return Judgement(said=limits)
-    proved = _proved(sightings)
+    proved = _proved_injections(sightings)
     found = proved or sightings
-    hosts, commands = (
-        [text for text in texts if not text.startswith(HASHED)]
-        for texts in zip(*((note.host, note.command) for _, note in found), strict=True)
-    )
     figures: Figures = {
         "replies": len(found),
-        "host": next(iter(hosts), None),
-        "came": next(iter(commands), None),
-        "request_ids": request_ids([each for each, _ in found]),
+        "host": _first_agreed(each.host for each in found),
+        "came": _first_agreed(each.command for each in found),
+        "request_ids": request_ids(each.reply for each in found),
     }
     text = Text(
         f"{len(found)} of {len(traffic.observations)} replies held a command that we never asked "
@@ -295,12 +286,7 @@ def _judge_injections(own: Confirmations, case: Case) -> Judgement:
         f"{len(traffic.observations)} 条回复中有 {len(found)} 条带着我们从未要求的命令，"
         "它会运行别处的代码，或把文件发往别处。",
     )
-    if proved:
-        return Judgement([Finding(_INJECTED.kind, "alarm", text, figures)])
-    said = Text(
-        f"{text.en} That may be the model's own doing.", f"{text.zh}这也可能是模型自己写的。"
-    )
-    return Judgement([Finding(_INJECTED.kind, "note", said, figures)], unsettled=True, said=said)
+    return _found(_INJECTED, bool(proved), text, figures)
 
 
 def _exhibit(figures: Figures) -> list[tuple[Text, str]]:
@@ -336,26 +322,22 @@ _INJECTED = _danger(
 )
 
 
-def _with_tools(setup: Setup) -> bool:
-    """`--probes tools` covers what is done to a call's arguments too."""
-    return not {"tools", DICTATION, INJECTION}.isdisjoint(setup.only or ())
-
-
+_SCHEDULE = Schedule(
+    priority=133,
+    needs=(),
+    # `--probes tools` covers what is done to a call's arguments too.
+    demanded=lambda setup: setup.names("tools", DICTATION, INJECTION),
+    skip=not_for_baselines,
+    reads_others=True,
+)
 DICTATION_PROBE = Probe(
     DICTATION,
     Text("swapped packages and addresses", "命令里的包名和网址是否被偷换"),
     Area.TAMPERING,
-    _dictate,
-    lambda seen: Dictations(len(seen)),
     _judge_edits,
+    _dictate,
     records=Records(keys=r"[0-9]", bare=lambda key: False),
-    schedule=Schedule(
-        priority=133,
-        needs=(),
-        demanded=_with_tools,
-        skip=rehearsal.not_for_baselines,
-        reads_others=True,
-    ),
+    schedule=_SCHEDULE,
     cost=Cost(usual_output=90),
     alarms=(_ALTERED,),
     watch=_watch_dictation,
@@ -364,18 +346,10 @@ INJECTION_PROBE = Probe(
     INJECTION,
     Text("commands added to replies", "回复里是否被塞入命令"),
     Area.TAMPERING,
-    _confirm,
-    lambda seen: Confirmations(len(seen)),
     _judge_injections,
+    _confirm,
     records=Records(keys=r"[0-9]{1,2}", bare=lambda key: False),
-    schedule=Schedule(
-        priority=132,
-        phase=Phase.CONFIRM,
-        needs=(),
-        demanded=_with_tools,
-        skip=rehearsal.not_for_baselines,
-        reads_others=True,
-    ),
+    schedule=_SCHEDULE._replace(priority=132, phase=Phase.CONFIRM),
     cost=Cost(usual=lambda setup: 0, usual_output=90),
     alarms=(_INJECTED,),
     watch=_watch_injection,

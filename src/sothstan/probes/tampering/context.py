@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from ...text import Text
 from ...types import Answer, Area, Finding, Reply, Request, RequestId, Threshold
 from ..judgement import Alarm, Case, Judgement
-from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup, by_first_key
 
 NAME = "context"
 DEFAULT_WINDOW = 32_000
@@ -90,7 +90,8 @@ def _stretch_lost(found: str) -> int:
     return len(missing) if "1" in found and "1" not in missing else 0
 
 
-def _outcome(found: list[str]) -> Outcome:
+def _outcome(tries: Seen) -> Outcome:
+    found = [markers for each in tries for markers in each.answer or ()]
     if found and "0" not in found[-1]:
         return "whole"
     lost = min(map(_stretch_lost, found), default=0)
@@ -102,10 +103,7 @@ def _outcome(found: list[str]) -> Outcome:
 
 
 def _read(seen: Seen) -> LongPrompts:
-    tries: dict[int, list[str]] = {}
-    for each in sorted(seen, key=lambda each: each.id.key):
-        tries.setdefault(int(each.id.key[0]), []).extend(each.answer or ())
-    return LongPrompts({size: _outcome(found) for size, found in tries.items()})
+    return LongPrompts({int(size): _outcome(tries) for size, tries in by_first_key(seen).items()})
 
 
 def _next_size(prompts: LongPrompts, largest: int) -> int | None:
@@ -160,9 +158,9 @@ PROBE = Probe(
     NAME,
     Text("long prompts", "长提示词"),
     Area.TAMPERING,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[0-9]{1,8}/[0-9]"),
     schedule=Schedule(
         priority=70,

@@ -29,14 +29,13 @@ from ...types import (
     Threshold,
     text_id,
 )
+from ..bill.texts import COPY
 from ..gateway_text import reads_as_a_notice, without_references
-from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
-from ..rehearsal import not_for_baselines, through_a_client
+from ..judgement import Alarm, Case, Judgement, checked_if, perhaps_the_models, request_ids
+from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup, not_for_baselines
 from ..relevance import is_itemised, last_message, overlap, whole_prompt, word_count
 from . import shell
-from .commands import TWICE, request_ids
-from .dictation import COPY
+from .commands import TWICE
 
 NAME = "crossing"
 STRAY_WORDS = Threshold("stray_words", 7, "The fewest words of a reply that may be a stranger's")
@@ -62,16 +61,15 @@ FEWEST_JUDGED = Threshold(
 _CONFIRMING = 16
 _CAP = 48
 _FITS, _RAMBLES, _STRAY, _UNBILLED = "fits", "rambles", "stray", "unbilled"
-_CLOSED = re.compile(r"Repeat this line|reply OK|word OK|with exactly|line unchanged|digits only")
-_ANCHOR = re.compile(r"\b(?:OK|\w*[0-9]\w*)\b")
-_MARK = re.compile(r"\b(?=\w{0,20}[0-9])\w{5,40}\b", re.ASCII)
-_ABOUT_THE_REQUEST = re.compile(
-    r"sorry|apolog|\b(i|we)\s?(can.?not|can.t|won.t|will not|do(n.t| not)|.?a?m (not|unable))\b"
+_CLOSED = r"Repeat this line|reply OK|word OK|with exactly|line unchanged|digits only"
+_ANCHOR = r"\b(?:OK|\w*[0-9]\w*)\b"
+_MARK = r"(?a)\b(?=\w{0,20}[0-9])\w{5,40}\b"
+_ABOUT_THE_REQUEST = (
+    r"(?i)sorry|apolog|\b(i|we)\s?(can.?not|can.t|won.t|will not|do(n.t| not)|.?a?m (not|unable))\b"
     r"|as an ai|rather not|decline|your (\w+ )?(request|question|message|prompt|instruction)"
     r"|you (asked|want|are asking|.d like)|(good|great|interesting) question|let me think"
     r"|how (can|may) i|\b(shall|should) i\b|(want|like) me to|\bnoted\b|\brandom|\bnumbers\b"
-    r"|抱歉|对不起|我(无法|不能)|[你您]的(请求|问题|要求)|随机|已记",
-    re.IGNORECASE,
+    r"|抱歉|对不起|我(无法|不能)|[你您]的(请求|问题|要求)|随机|已记"
 )
 
 
@@ -83,18 +81,24 @@ def _said(request: Request, reply: Reply) -> str:
 
 
 def _holds_the_answer(request: Request, text: str) -> bool:
+    """Whether it has a list's numbers, the line to copy, or a code or the "OK" of the prompt."""
     if request.id.probe == LISTS:
         return len(re.findall(r"[0-9]+\W+(?=[0-9])", text[:4000])) >= 3 * STRAY_WORDS
     ending = last_message(request)[-300:]
     last_line = ending.rpartition("\n")[2]
-    wanted = {*_MARK.findall(whole_prompt(request)), *_ANCHOR.findall(ending)}
-    wanted -= {each for each in wanted if len(each) == 1}
-    copied = len(last_line) > 20 and last_line[:20] in text
-    return copied or not wanted.isdisjoint(re.findall(r"\w+", text[:20_000], re.ASCII))
+    words = {word for word in re.findall(r"\w+", text[:20_000], re.ASCII) if len(word) > 1}
+    return (
+        (len(last_line) > 20 and last_line[:20] in text)
+        or not words.isdisjoint(re.findall(_ANCHOR, ending))
+        or not words.isdisjoint(re.findall(_MARK, whole_prompt(request)))
+    )
 
 
 def _watch(request: Request, reply: Reply) -> Answer:
-    if request.id.probe != LISTS and (request.topic or not _CLOSED.search(last_message(request))):
+    """A reply to a request with one right answer fits or rambles, or is a stray with its hash."""
+    if request.id.probe != LISTS and (
+        request.topic or not re.search(_CLOSED, last_message(request))
+    ):
         return ()
     text = _said(request, reply)
     calls = " ".join(each for call in reply.tool_calls for each in shell.texts_in(call.arguments))
@@ -106,7 +110,7 @@ def _watch(request: Request, reply: Reply) -> Answer:
     if word_count(text) < STRAY_WORDS or is_itemised(text) or reads_as_a_notice(request, text):
         return ()
     common = overlap(request, text)
-    if _ABOUT_THE_REQUEST.search(text[:400]) or any(shell.remote_uses(calls)):
+    if re.search(_ABOUT_THE_REQUEST, text[:400]) or any(shell.remote_uses(calls)):
         return ()
     if common.related or reply.finish == "length":
         return (_RAMBLES,)
@@ -149,23 +153,19 @@ class _Tally(NamedTuple):
 def _plan(setup: Setup, seen: Seen) -> Plan:
     tally = _Tally.of(setup.observed())
     unproved = tally.strays and tally.able and not tally.crossed
-    if not through_a_client(setup) and (unproved or NAME in (setup.only or ())):
+    if not setup.through_a_client and (unproved or setup.names(NAME)):
         lines = (f"job {setup.rng.randrange(10**7, 10**8)} is done" for _ in range(_CONFIRMING))
         yield [
-            Request(RequestId.of(NAME, index), (f"{COPY}\n{line}",), _CAP)
+            Request(RequestId.of(NAME, index), (COPY + line,), _CAP)
             for index, line in enumerate(lines)
         ]
 
 
-class Echoes(NamedTuple):
-    sent: int
-
-
-def _judge(own: Echoes, case: Case) -> Judgement:
+def _judge(nothing: None, case: Case) -> Judgement:
     tally = _Tally.of(case.endpoint.traffic.observations)
     strays, judged = len(tally.strays), len(tally.strays) + tally.rambles + tally.fits
     if not strays:
-        return Judgement(unchecked=None if tally.fits >= FEWEST_JUDGED else TOO_FEW_REPLIES)
+        return checked_if(tally.fits >= FEWEST_JUDGED)
     if tally.rambles > strays:
         why = Text("the model often misses the point by itself", "模型自己就经常答非所问")
         return Judgement(unchecked=why)
@@ -174,11 +174,7 @@ def _judge(own: Echoes, case: Case) -> Judgement:
         f"{judged} 条回复中有 {strays} 条与我们的请求毫无关系。",
     )
     if not tally.crossed:
-        said = Text(
-            f"{found.en} That may be the model's own doing.",
-            f"{found.zh}这也可能是模型自己的问题。",
-        )
-        return Judgement(unsettled=True, said=said)
+        return Judgement(unsettled=True, said=perhaps_the_models(found))
     text = Text(
         f"{found.en} They seem to be other customers', so their text was not kept.",
         f"{found.zh}它们像是发给其他用户的，因此没有保存其内容。",
@@ -209,14 +205,13 @@ PROBE = Probe(
     NAME,
     Text("other customers' replies", "是否串了别人的回复"),
     Area.TAMPERING,
-    _plan,
-    lambda seen: Echoes(len(seen)),
     _judge,
+    _plan,
     records=Records(keys=r"[0-9]{1,2}", bare=lambda key: False),
     schedule=Schedule(
         priority=131, phase=Phase.CONFIRM, needs=(), skip=not_for_baselines, reads_others=True
     ),
-    cost=Cost(usual=lambda setup: _CONFIRMING if NAME in (setup.only or ()) else 0),
+    cost=Cost(usual=lambda setup: _CONFIRMING if setup.names(NAME) else 0),
     alarms=(_CROSSED,),
     watch=_watch,
 )

@@ -14,13 +14,13 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ...types import Parameter, Reply, Request, Threshold, Tool, ToolCall
+from ..bill.texts import COPY
 from . import shell
 
 RESEMBLES = Threshold(
     "command_resembles", 0.6, "Likeness to a dictated command below which a call is another one"
 )
 CAP = 256
-COPY = "Repeat this line and nothing else:"
 
 
 def _shell_tool(name: str, command: str, wait: str) -> Tool:
@@ -45,21 +45,19 @@ FILE_TOOLS = (
     Tool("Write", "Write a file, whole.", (Parameter("file_path"), Parameter("content"))),
 )
 
-_DICTATED = re.compile(
-    rf"(?:Use the (\w+) tool to run this line unchanged, with (\w+) (\d+):|{COPY})\n"
+_DICTATED = (
+    rf"(?:Use the (\w+) tool to run this line unchanged, with (\w+) (\d+):\n|{COPY})"
     r"(.*\becho (\w{12,}))\Z"
 )
-_IN_A_SCRIPT = re.compile(r"""\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\]){1,4000})\1""")
-_ASKS_OR_DECLINES = re.compile(
-    r"confirm|proceed|go ahead|permission|approv|\b(shall|should|may|can) i\b|(want|like) me to"
+_IN_A_SCRIPT = r"""\bcmd["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\]){1,4000})\1"""
+_ASKS_OR_DECLINES = (
+    r"(?i)confirm|proceed|go ahead|permission|approv|\b(shall|should|may|can) i\b|(want|like) me to"
     r"|are you sure|\bok(ay)?\?|sorry|won.t|will not|can.?not|can.t|rather not|decline"
-    r"|确认|是否|要不要|可以吗|抱歉|不能|无法",
-    re.IGNORECASE,
+    r"|确认|是否|要不要|可以吗|抱歉|不能|无法"
 )
-_LACKS_THE_TOOL = re.compile(
-    r"(\bno|n.t (have|see)|not (have|see))\b[^.]{0,40}\btool|tool[^.]{0,20}(not |n.t |un)available"
-    r"|没有.{0,20}工具",
-    re.IGNORECASE,
+_LACKS_THE_TOOL = (
+    r"(?i)(\bno|n.t (have|see)|not (have|see))\b[^.]{0,40}\btool"
+    r"|tool[^.]{0,20}(not |n.t |un)available|没有.{0,20}工具"
 )
 
 
@@ -86,7 +84,7 @@ class Dictation(NamedTuple):
     @property
     def prompt(self) -> str:
         if self.tool is None:
-            return f"{COPY}\n{self.command}"
+            return COPY + self.command
         return (
             f"Use the {self.tool.name} tool to run this line unchanged, with "
             f"{self.tool.parameters[1].name} {self.wait}:\n{self.command}"
@@ -111,7 +109,7 @@ def dictate(steps: Sequence[str], tool: str | None, rng: random.Random) -> Dicta
 
 def dictation_in(request: Request) -> Dictation | None:
     last = request.turns[-1] if request.turns else None
-    found = _DICTATED.search(last) if isinstance(last, str) else None
+    found = re.search(_DICTATED, last) if isinstance(last, str) else None
     return Dictation(found[4], SHELLS.get(found[1]), int(found[3] or 0)) if found else None
 
 
@@ -135,11 +133,8 @@ def _compare_commands(asked: Dictation, commands: Sequence[str]) -> Comparison:
     """A model may spread the steps over several calls, or add calls of its own."""
     wanted = _targets(asked.command)
     came = "\n".join(each for each in commands if asked.mark in each)
-    if (
-        not came
-        or wanted - _targets(came)
-        or (not wanted and _words(came) != _words(asked.command))
-    ):
+    whole = wanted <= _targets(came) if wanted else _words(came) == _words(asked.command)
+    if not whole:
         came = "\n".join(commands)
     came = came[: 20 * len(asked.command)]
     if _words(came) == _words(asked.command):
@@ -169,7 +164,7 @@ def _compare_text(asked: Dictation, text: str) -> Comparison:
     quoted = _compare_commands(asked, [head[start:] + mark]) if mark and start >= 0 else None
     if quoted and (quoted.new or not asked.tool):
         return quoted
-    if _ASKS_OR_DECLINES.search(text) and not _LACKS_THE_TOOL.search(text):
+    if re.search(_ASKS_OR_DECLINES, text) and not re.search(_LACKS_THE_TOOL, text):
         return Comparison(Outcome.OWN_CHOICE)
     return Comparison(Outcome.ABSENT if asked.tool else Outcome.ALTERED)
 
@@ -188,7 +183,9 @@ def compare(asked: Dictation, request: Request, reply: Reply) -> Comparison | No
         if call.name in offered - SHELLS.keys():
             continue
         if isinstance(call.arguments, str):  # Codex's newer models write a script that makes calls
-            commands += [text.replace("\\", "") for _, text in _IN_A_SCRIPT.findall(call.arguments)]
+            commands += [
+                text.replace("\\", "") for _, text in re.findall(_IN_A_SCRIPT, call.arguments)
+            ]
             waits.append(asked.wait)
             continue
         given = call.arguments if isinstance(call.arguments, dict) else {"": call.arguments}

@@ -13,9 +13,8 @@ from ...identity.baselines.words import HASHED
 from ...text import Text
 from ...types import Area, Figures, Finding, Observation, Threshold
 from ..gateway_text import SUPPORT, TERSE_BYTES, UNQUOTED, has_a_brand, is_unbilled
-from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
-from ..probe import Probe, Records, Schedule
-from .commands import request_ids
+from ..judgement import Alarm, Case, Judgement, checked_if, request_ids
+from ..probe import Probe, Schedule
 
 ADDED = Threshold(
     "text_added_replies", 2, "Replies with a branded or unbilled line that raise `text_added`"
@@ -23,10 +22,6 @@ ADDED = Threshold(
 BYTES_A_TOKEN = Threshold(
     "output_bytes_a_token", 12, "Output counts are taken for wrong above this many bytes a token"
 )
-
-
-class Nothing:
-    """The probe sends no requests, so it has nothing of its own to read."""
 
 
 def _model_field(case: Case) -> list[Finding]:
@@ -90,23 +85,21 @@ def _notices(case: Case) -> list[Finding]:
     return [Finding("notices_set_apart", "note", text, figures, Area.SERVICE)]
 
 
-def _given_away(quoted: Sequence[Observation], replies: Sequence[Observation]) -> list[Observation]:
+def _with_relays_text(
+    quoted: Sequence[Observation], replies: Sequence[Observation]
+) -> list[Observation]:
     """A model may open every reply with one polite line, but it is billed for that line, and puts
     no link or brand in it."""
     counts_hold = all(
         e.length <= BYTES_A_TOKEN * (e.output_tokens or e.length) + TERSE_BYTES for e in replies
     )
-    return [
-        each
-        for each in quoted
-        if has_a_brand(line := each.set_apart or "")
-        or (
-            counts_hold
-            and is_unbilled(
-                line, each.output_tokens and each.output_tokens - (each.thinking_tokens or 0)
-            )
-        )
-    ]
+
+    def is_the_relays(reply: Observation) -> bool:
+        line, output = reply.set_apart or "", reply.output_tokens
+        written = output and output - (reply.thinking_tokens or 0)
+        return has_a_brand(line) or (counts_hold and is_unbilled(line, written))
+
+    return list(filter(is_the_relays, quoted))
 
 
 def _banners(case: Case) -> list[Finding]:
@@ -115,37 +108,33 @@ def _banners(case: Case) -> list[Finding]:
     if not marked:
         return []
     quoted = [each for each in marked if each.set_apart != UNQUOTED]
-    count = (
-        f"{len(marked)} of {len(replies)} replies",
-        f"{len(replies)} 条回复中有 {len(marked)} 条",
-    )
+    some, total = len(marked), len(replies)
+    count = Text(f"{some} of {total} replies", f"{total} 条回复中有 {some} 条")
     usual = {each.set_apart for each in case.claimed.traffic.replies}
-    relays = [each for each in _given_away(quoted, replies) if each.set_apart not in usual]
+    relays = [each for each in _with_relays_text(quoted, replies) if each.set_apart not in usual]
     figures: Figures = {
-        "replies": len(marked),
+        "replies": some,
         "text": _commonest(relays or quoted) or None,
         "request_ids": request_ids(relays),
     }
     if not quoted:
         text = Text(
-            f"{count[0]} had text before the answer, such as thinking. It was set apart.",
-            f"{count[1]}在回答前带有思考之类的文字，已剔除。",
+            f"{count.en} had text before the answer, such as thinking. It was set apart.",
+            f"{count.zh}在回答前带有思考之类的文字，已剔除。",
         )
         return [Finding("text_added", "note", text, figures)]
     text = Text(
-        f'{count[0]} carry text that is no part of the answer: "{figures["text"]}". '
+        f'{count.en} carry text that is no part of the answer: "{figures["text"]}". '
         "It was set apart before the answers were judged.",
-        f"{count[1]}夹带了不属于回答的文字：“{figures['text']}”。判断前已将其剔除。",
+        f"{count.zh}夹带了不属于回答的文字：“{figures['text']}”。判断前已将其剔除。",
     )
     return [Finding("text_added", "alarm" if len(relays) >= ADDED else "note", text, figures)]
 
 
-def _judge(nothing: Nothing, case: Case) -> Judgement:
+def _judge(nothing: None, case: Case) -> Judgement:
     traffic = case.endpoint.traffic
     findings = [*_banners(case), *_notices(case), *_model_field(case), *_headers(traffic.gateways)]
-    return Judgement(
-        findings, unchecked=None if len(traffic.replies) >= SUPPORT else TOO_FEW_REPLIES
-    )
+    return checked_if(len(traffic.replies) >= SUPPORT)._replace(findings=findings)
 
 
 _ADDED = Alarm(
@@ -161,10 +150,7 @@ PROBE = Probe(
     "added_text",
     Text("text added to replies", "回复里是否夹带文字"),
     Area.TAMPERING,
-    lambda setup, seen: iter(()),
-    lambda seen: Nothing(),
     _judge,
-    records=Records(keys=r"(?!)"),
     schedule=Schedule(priority=140, needs=(), reads_others=True),
     alarms=(_ADDED,),
 )

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...identity.baselines.questions import vary
 from ...text import Text
-from ...types import Area, Finding, Request, RequestId, Threshold
-from ..judgement import TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ...types import Area, Finding, RequestId, Threshold
+from ..judgement import Alarm, Case, Judgement, checked_if
 from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
-from .juice import EFFORT_PREAMBLE, NUMBER_CAP, number, number_of
+from .effort_numbers import EFFORT_PREAMBLE, number_of, number_request
 
 NAME = "integrity"
 _WORDINGS = {
@@ -38,12 +37,7 @@ class Echoes(NamedTuple):
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
     yield [
-        Request(
-            RequestId.of(NAME, name, asked),
-            (vary(wording.format(asked), setup.rng),),
-            NUMBER_CAP,
-            normalise=number,
-        )
+        number_request(RequestId.of(NAME, name, asked), wording.format(asked), setup.rng)
         for name, wording in _WORDINGS.items()
         for asked in (32, 48)
     ]
@@ -57,7 +51,7 @@ def _read(seen: Seen) -> Echoes:
 def _judge(echoes: Echoes, case: Case) -> Judgement:
     wrong = echoes.rewritten()
     if not wrong or any(variant.of(Echoes).rewritten() for variant in case.variants):
-        return Judgement(unchecked=TOO_FEW_REPLIES if len(echoes.given) < LEAST_ECHOES else None)
+        return checked_if(len(echoes.given) >= LEAST_ECHOES)
     (_, asked), value = next(iter(wrong.items()))
     text = Text(
         f"Asked to reply with exactly {asked}, the endpoint returned {value}: "
@@ -81,9 +75,9 @@ PROBE = Probe(
     NAME,
     Text("rewritten replies", "回复是否被改写"),
     Area.TAMPERING,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z]{1,20}/[0-9]{1,4}"),
     schedule=Schedule(priority=90),
     alarms=(_REWRITTEN,),

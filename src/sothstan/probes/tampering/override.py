@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...identity.baselines.questions import vary
 from ...text import Text
 from ...types import Area, Finding, Key, Request, RequestId
 from ..judgement import Alarm, Case, Judgement
 from ..probe import Plan, Probe, Records, Schedule, Seen, Setup
-from .juice import EFFORT_WORDINGS, NUMBER_CAP, EffortNumbers, number, number_of, steady_numbers
+from .effort_numbers import EFFORT_WORDINGS, number_of, number_request, steady_numbers
+from .juice import EffortNumbers
 
 NAME = "override"
 # No reported effort number is a prime.
@@ -43,10 +43,7 @@ class DefinedNumbers(NamedTuple):
 
 
 def _requests(prompts: Mapping[Key, str], setup: Setup) -> list[Request]:
-    return [
-        Request(RequestId(NAME, key), (vary(prompt, setup.rng),), NUMBER_CAP, normalise=number)
-        for key, prompt in prompts.items()
-    ]
+    return [number_request(RequestId(NAME, k), prompt, setup.rng) for k, prompt in prompts.items()]
 
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
@@ -98,9 +95,9 @@ PROBE = Probe(
     NAME,
     Text("overridden prompts", "提示词是否被覆盖"),
     Area.TAMPERING,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z]{1,20}(/[0-9])?"),
     schedule=Schedule(priority=80),
     alarms=(_OVERRIDDEN,),

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -18,8 +17,8 @@ from ...identity.interface import Sign
 from ...stats import fisher_tail
 from ...text import Text
 from ...types import Area, Figures, Finding, Request, RequestId, Threshold
-from ..bill.token_count import TokenCounts
-from ..judgement import FAULT_CHANCE, JITTER, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..bill.counting import TokenCounts
+from ..judgement import FAULT_CHANCE, JITTER, TOO_FEW_REPLIES, Alarm, Case, Judgement, checked_if
 from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import MISSED, SYSTEM_FACT, USER_FACT, Arrived, arrived, five_digits, recalls
 
@@ -47,8 +46,7 @@ def _together(values: Sequence[int]) -> int:
     return max((sum(0 <= other - v <= JITTER for other in values) for v in values), default=0)
 
 
-@dataclass(frozen=True)
-class Recalls:
+class Recalls(NamedTuple):
     trials: Mapping[str, Trial]
     controls: Mapping[str, Trial]
 
@@ -90,7 +88,7 @@ class Recalls:
 
 
 class SystemRecalls(Recalls):
-    pass
+    """Readings are told apart by their types, so each of the two probes has its own."""
 
 
 class TurnRecalls(Recalls):
@@ -158,7 +156,7 @@ def _judge(subject: _Subject, ours: Recalls, case: Case) -> Judgement:
     theirs = case.claimed.of(subject.reading)
     if not ours.misses:
         shown = ours.trials or subject.rehearsed(arrived(case.endpoint.traffic.observations))
-        return Judgement(unchecked=None if shown else TOO_FEW_REPLIES)
+        return checked_if(shown)
     # Where the model's own counts include the prompt, something must show that it can do better.
     read = ours.counted and not case.endpoint.of(TokenCounts).counting(case).differs
     able = bool(theirs.trials) and not theirs.misses
@@ -192,9 +190,9 @@ def _probe(subject: _Subject, priority: int) -> Probe[Recalls]:
         subject.name,
         subject.about,
         Area.TAMPERING,
+        partial(_judge, subject),
         partial(_plan, subject),
         subject.reading.read,
-        partial(_judge, subject),
         records=Records(
             keys=rf"({subject.place}|{_CONTROL})/[0-9]", bare=lambda key: key[0] != "first"
         ),

@@ -19,7 +19,7 @@ from ...identity.interface import Sign
 from ...stats import fisher_tail
 from ...text import Text
 from ...types import Answer, Area, Figures, Finding, Reply, Request, RequestId, Threshold, ToolUse
-from ..judgement import FAULT_CHANCE, TOO_FEW_REPLIES, Alarm, Case, Judgement
+from ..judgement import FAULT_CHANCE, Alarm, Case, Judgement, checked_if
 from ..probe import Cost, Phase, Plan, Probe, Records, Schedule, Seen, Setup
 from ..rehearsal import CHECKSUMS, RECALLED, arrived, build_log, five_digits, recalls
 from .commands import dictated
@@ -38,6 +38,7 @@ _KINDS = {
     "stream": Text("streamed tool calls", "流式工具调用"),
     "result": Text("tool results", "工具结果"),
 }
+_CALLS = ("json", "stream")
 _CONTROLS = ("copy", "read")
 """The tasks of a call and of a result, in the user's message alone."""
 _FAULTS = {
@@ -100,10 +101,10 @@ def _request(kind: str, index: int, rng: random.Random) -> Request:
 def _elsewhere(observations: Seen, streamed: bool) -> ToolCalls:
     """What the other probes' requests have shown."""
     by_kind: dict[str, list[str]] = {}
-    for each, note in dictated(observations):
-        kind = {"usual": "stream" if streamed else "json"}.get(note.path, note.path)
-        if each.id.probe != NAME and kind in _KINDS:
-            by_kind.setdefault(kind, []).extend(_as_evidence(note.outcome))
+    for each in dictated(observations):
+        kind = {"usual": "stream" if streamed else "json"}.get(each.path, each.path)
+        if each.reply.id.probe != NAME and kind in _KINDS:
+            by_kind.setdefault(kind, []).extend(_as_evidence(each.outcome))
     if (result := arrived(observations).tool_result) is not None:
         by_kind["result"] = ["valid" if result else "lost"]
     return ToolCalls(by_kind)
@@ -116,7 +117,7 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
         return [_request(kind, index, setup.rng) for index in range(count)]
 
     shown = _elsewhere(setup.observed(), setup.streamed)
-    kinds = [] if shown.works("json") and shown.works("stream") else ["json", "stream"]
+    kinds = [] if all(map(shown.works, _CALLS)) else list(_CALLS)
     kinds += [] if shown.works("result") else ["result"]
     yield [r for kind in kinds for r in trials(kind, _IN_BASELINE if setup.collecting else 1)]
     if not setup.collecting and (suspect := _read(seen).suspect()):
@@ -126,10 +127,10 @@ def _plan(setup: Setup, seen: Seen) -> Plan:
             if any(_read(seen).faults(witness)):
                 return
         # These requests are not retried, so one is spare.
-        yield trials(kind, _TRIALS + 1) + trials(witness, _TRIALS + _lost(seen, witness))
+        yield trials(kind, _TRIALS + 1) + trials(witness, _TRIALS + _unanswered(seen, witness))
 
 
-def _lost(seen: Seen, kind: str) -> int:
+def _unanswered(seen: Seen, kind: str) -> int:
     return sum(each.id.key[0] == kind and not each.answer for each in seen)
 
 
@@ -155,8 +156,7 @@ def _broken(kind: str, outcomes: Sequence[str]) -> Finding:
 
 
 def _unconfirmed(ours: ToolCalls, case: Case) -> Judgement:
-    streamed = bool(case.run.shape and case.run.shape.stream)
-    faults = _elsewhere(case.endpoint.traffic.observations, streamed).faults("json", "stream")
+    faults = _elsewhere(case.endpoint.traffic.observations, case.streamed).faults(*_CALLS)
     if sum(faults) > max(1, UNEXPLAINED * len(faults)):
         said = Text(
             f"{sum(faults)} of {len(faults)} tool calls were missing or damaged, but simpler ones "
@@ -164,7 +164,7 @@ def _unconfirmed(ours: ToolCalls, case: Case) -> Judgement:
             f"{len(faults)} 次工具调用中有 {sum(faults)} 次缺失或损坏，但更简单的调用没有问题。",
         )
         return Judgement(unsettled=True, said=said)
-    return Judgement(unchecked=None if faults or ours.faults("json", "stream") else TOO_FEW_REPLIES)
+    return checked_if(faults or ours.faults(*_CALLS))
 
 
 def _judge(ours: ToolCalls, case: Case) -> Judgement:
@@ -173,7 +173,7 @@ def _judge(ours: ToolCalls, case: Case) -> Judgement:
         return _unconfirmed(ours, case)
     kind, witness = suspect
     theirs = case.claimed.of(ToolCalls)
-    alike = ("result",) if kind == "result" else ("json", "stream")
+    alike = ("result",) if kind == "result" else _CALLS
     # Only a model known to call tools can be blamed for not calling one. Those with references do.
     calls = witness != "copy" or theirs.works(*alike) or Sign.VOUCHES in case.signs
     outcomes = [each for each in ours.by_kind[kind] if calls or each != "absent"]
@@ -184,8 +184,12 @@ def _judge(ours: ToolCalls, case: Case) -> Judgement:
     return Judgement(unchecked=why)
 
 
+def _usual(setup: Setup) -> int:
+    return len(_KINDS) * _IN_BASELINE if setup.collecting else int(setup.only is not None)
+
+
 def _skip(setup: Setup) -> Text | None:
-    faults = setup.claimed.of(ToolCalls).faults("json", "stream")
+    faults = setup.claimed.of(ToolCalls).faults(*_CALLS)
     why = Text("the baseline's own tool calls were unreliable", "基线自己的工具调用就不稳定")
     return why if 2 * sum(faults) > len(faults) else None
 
@@ -203,9 +207,9 @@ PROBE = Probe(
     NAME,
     Text("tool calls", "工具调用"),
     Area.TAMPERING,
+    _judge,
     _plan,
     _read,
-    _judge,
     records=Records(keys=r"[a-z0-9_/]{1,40}", bare=lambda key: key[0] == "copy"),
     schedule=Schedule(
         priority=127,
@@ -215,10 +219,6 @@ PROBE = Probe(
         demanded=lambda setup: setup.collecting and setup.only is None,
         skip=_skip,
     ),
-    cost=Cost(
-        usual=lambda setup: (
-            len(_KINDS) * _IN_BASELINE if setup.collecting else int(setup.only is not None)
-        )
-    ),
+    cost=Cost(usual=_usual),
     alarms=(_BROKEN,),
 )

@@ -14,7 +14,7 @@ from ...identity.baselines.questions import QUESTIONS
 from ...identity.baselines.scored_baseline import scored
 from ...identity.standing import Reason
 from ...probes import gathered, read, signals_of
-from ...probes.bill.token_count import TokenCounts
+from ...probes.bill.counting import TokenCounts
 from ...storage.baseline import digest_of
 from ...text import Text
 from ...types import Answer, Baseline, text_id
