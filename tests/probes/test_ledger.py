@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 
 import pytest
 from mock_ledgers import GATEWAYS, Terms, Tokens
@@ -319,3 +320,18 @@ def test_a_billing_expression_is_left_unjudged():
 
     result = check(editing(site("new-api", factor=5), by_expression))
     assert not money(result) and "1.5x the list price" in said(result)
+
+
+@pytest.mark.parametrize("together", [("/api/pricing", "opening"), ("/billing/usage", LOG)])
+def test_pages_are_read_beside_the_opening_request_and_beside_each_other(together):
+    served, meeting = site("new-api"), threading.Barrier(2, timeout=5)
+
+    def transport(url, headers, body, seconds):
+        sent = served.relay.requests
+        step = "opening" if body and not sent else url
+        if step.endswith(together) and (sent > 5 or "opening" in together):
+            meeting.wait()
+        return served(url, headers, body)
+
+    assert "0.3x the list price" in said(check(transport, concurrency=2))
+    assert not meeting.broken

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..errors import ApiError, UsageError
 from ..identity.baselines.questions import prompts_for
@@ -93,10 +94,10 @@ class Check(Job):
         self.ledger = LedgerWatch(self.client, self.model, self.price, shared=bool(cheaper))
 
     def open(self, wanted: Shape | None = None) -> None:
-        super().open(wanted)
-        if LEDGER in self.probes and not self.options.no_ledger:
-            spare = self.budget.requests_left - self.plan.total()
-            self.ledger.open(self.options.concurrency, spare)
+        if LEDGER not in self.probes or self.options.no_ledger:
+            return super().open(wanted)
+        self.ledger.look_beside(partial(super().open, wanted), self.options.concurrency)
+        self.ledger.open(spare_requests=self.budget.requests_left - self.plan.total())
 
     def evidence(self) -> Evidence:
         return replace(super().evidence(), statement=self.ledger.statement)

@@ -5,7 +5,7 @@ Every sum is in the site's dollars: the unit in which its prices are set.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -55,15 +55,17 @@ class Entry(NamedTuple):
 
 @dataclass
 class Ledger:
-    """What a reader does not override, its gateway does not show to a key."""
+    """A site's terms, and how to read its charges. What a reader does not override, its gateway
+    does not show to a key."""
 
-    fetch: Fetch
-    model: str
-    """As it is named in requests."""
     rounding: float = 1e-9
     """How far one request's charge may be rounded."""
     yuan: float | None = None
     """The yuan that the site shows for a dollar, if it shows yuan."""
+    published: Sequence[Price] = ()
+    """The model's public prices: one for each group or provider that might serve the key."""
+    list_multiple: float | None = None
+    """The multiplier of a gateway whose base prices are not public."""
 
     name: ClassVar[str]
     lag: ClassVar[float] = 6.0
@@ -76,20 +78,16 @@ class Ledger:
     """Whether each `due` and `logged` rate holds every factor that an honest site may apply."""
     discounts_cache: ClassVar[bool] = True
 
-    def totals(self) -> Totals | None:
+    def totals(self, fetch: Fetch) -> Totals | None:
         return None
 
-    def log(self, fetch: Fetch) -> Sequence[Entry] | None:
-        """Newest first. It has a `fetch` of its own, so that several runs can share one reading."""
-        return None
-
-    def published(self) -> Sequence[Price]:
-        """The model's public prices: one for each group or provider that might serve the key."""
+    def log(self, fetch: Fetch) -> Sequence[Entry]:
+        """Newest first."""
         return ()
 
-    def list_multiple(self) -> float | None:
-        """The multiplier of a gateway whose base prices are not public."""
-        return None
+
+Finder = Callable[[Fetch, str], Ledger | None]
+"""Gives the ledger of this model's charges, if the site is of its kind."""
 
 
 def at(value: Any, *path: str) -> Any:
@@ -106,6 +104,10 @@ def amount(value: Any, *path: str) -> float | None:
         if not isinstance(found, bool) and (number == 0 or _SMALLEST <= number <= _LARGEST):
             return number
     return None
+
+
+def for_each_group(price: Price | None, ratios: Iterable[float | None]) -> list[Price]:
+    return [price.times(each) for each in sorted(set(filter(None, ratios)))] if price else []
 
 
 def ratio(value: Any, name: str, default: float) -> float:

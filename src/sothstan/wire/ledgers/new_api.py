@@ -1,19 +1,15 @@
-"""new-api: a log of every request with its ratios, joined to ours by `X-Oneapi-Request-Id`."""
+"""new-api's prices, and the lines of its log, which give each charge with its ratios."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from ...catalog.prices import Price
 from ...types import Json, Usage
 from ..codec import as_count, as_dict, as_dicts, as_text
-from .interface import Entry, Fetch, amount, at, ratio
-from .one_api import OneApi
+from .interface import Entry, amount, at, for_each_group, ratio
 
 _CHARGE, _ERROR, _REFUND = 2, 5, 6
 _WRITE_RATIO = 1.25
@@ -36,22 +32,14 @@ def _usage(line: Json, other: Json) -> Usage:
     return Usage(prompt, reads, writes, as_count(line.get("completion_tokens")))
 
 
-@dataclass
-class NewApi(OneApi):
-    name = "new-api"
-    log_is_rationed = True
-    dues_are_complete = True
-    discounts_cache = True
+class Pricing:
+    """What the public page of prices says of one model."""
 
-    @cached_property
-    def _pricing(self) -> Any:
-        return self.fetch("/api/pricing", False).body
-
-    @cached_property
-    def _row(self) -> Json:
-        rows = as_dicts(at(self._pricing, "data"))
-        row = next((each for each in rows if each.get("model_name") == self.model), {})
-        return {} if row.get("billing_expr") else row
+    def __init__(self, page: Any, model: str, dollars_a_quota: float) -> None:
+        self._model, self._unit = model, dollars_a_quota
+        self._groups = as_dict(at(page, "group_ratio"))
+        row = next((r for r in as_dicts(at(page, "data")) if r.get("model_name") == model), {})
+        self._row = {} if row.get("billing_expr") else row
 
     def _price(self, ratios: Json, by_call: bool, reads: float, writes: float) -> Price | None:
         """Before the group's ratio. A model ratio of 1 is one quota a token."""
@@ -62,7 +50,7 @@ class NewApi(OneApi):
         if not (model and output):
             return None
         price = Price(1, output, cache_read=reads, cache_write=writes)
-        return price.times(model * 1e6 * self.rounding)
+        return price.times(model * 1e6 * self._unit)
 
     def _public(self, reads: float = 1, writes: float = _WRITE_RATIO) -> Price | None:
         """The arguments stand in for cache ratios that the page leaves out."""
@@ -70,16 +58,14 @@ class NewApi(OneApi):
         reads, writes = ratio(row, "cache_ratio", reads), ratio(row, "create_cache_ratio", writes)
         return self._price(row, row.get("quota_type") == 1, reads, writes)
 
-    def published(self) -> Sequence[Price]:
-        price, groups = self._public(), as_dict(at(self._pricing, "group_ratio"))
-        ratios = {amount(each) for each in groups.values()}
-        return [price.times(each) for each in sorted(filter(None, ratios))] if price else ()
+    def published(self) -> list[Price]:
+        return for_each_group(self._public(), map(amount, self._groups.values()))
 
     def _entry(self, line: Json, quota: float) -> Entry:
         other, signed = _details(line), -quota if line.get("type") == _REFUND else quota
         upstream = as_text(other.get("upstream_model_name")) if other.get("is_model_mapped") else ""
         request_id, usage = as_text(line.get("request_id")), _usage(line, other)
-        entry = Entry(request_id, signed * self.rounding, usage, upstream=upstream)
+        entry = Entry(request_id, signed * self._unit, usage, upstream=upstream)
         group = amount(other, "group_ratio")
         reads = ratio(other, "cache_ratio", 1)
         writes = ratio(other, "cache_creation_ratio", _WRITE_RATIO)
@@ -91,21 +77,17 @@ class NewApi(OneApi):
             return entry
         # The page omits private groups, one user's own ratio, and the one-hour cache's price.
         public = None if by_the_hour else self._public(reads, writes)
-        public_group = amount(self._pricing, "group_ratio", as_text(line.get("group")))
+        public_group = amount(self._groups, as_text(line.get("group")))
         if amount(other, "user_group_ratio") or not public_group:
             public_group = group
-        if line.get("model_name") != self.model or (
-            public and logged.request and not public.request
-        ):
+        charged_otherwise = public and logged.request and not public.request
+        if charged_otherwise or line.get("model_name") != self._model:
             public = None
         return entry._replace(
             logged=logged.times(group), published=public and public.times(public_group)
         )
 
-    def log(self, fetch: Fetch) -> Sequence[Entry] | None:
-        lines = at(fetch("/api/log/token", True).body, "data")
-        if not isinstance(lines, list):
-            return None
+    def entries(self, lines: Any) -> list[Entry]:
         quotas = ((line, amount(line, "quota")) for line in as_dicts(lines))
         return [
             self._entry(line, quota)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ...catalog.names import read_name
 from ...types import Usage
@@ -17,23 +16,19 @@ _COUNTS = ("inputTokens", "cacheReadTokens", "cacheCreateTokens", "outputTokens"
 
 @dataclass
 class RelayService(Ledger):
-    rates: Any = None
+    highest_rate: float = 0.0
+    """The account that serves a request decides its service, so any service's rate may apply."""
 
     name = "claude-relay-service"
 
-    def list_multiple(self) -> float | None:
-        return amount(self.rates, _SERVICES.get(read_name(self.model).family or "", "claude"))
-
-    def log(self, fetch: Fetch) -> Sequence[Entry] | None:
+    def log(self, fetch: Fetch) -> Sequence[Entry]:
         records = at(fetch("/api/v1/usage", True).body, "usage", "recentRecords")
-        # The account that serves a request decides its service, so any of them may apply.
-        highest = max(filter(None, map(amount, as_dict(self.rates).values())), default=0)
         return [
             Entry(
                 as_text(record.get("requestId")),
                 cost,
                 Usage(*(as_count(record.get(name)) for name in _COUNTS)),
-                due=highest * (amount(record, "realCost") or 0) or None,
+                due=self.highest_rate * (amount(record, "realCost") or 0) or None,
             )
             for record in as_dicts(records)
             if (cost := amount(record, "cost")) is not None
@@ -42,4 +37,6 @@ class RelayService(Ledger):
 
 def find(fetch: Fetch, model: str) -> Ledger | None:
     rates = as_dict(at(fetch("/apiStats/service-rates", False).body, "data", "rates"))
-    return RelayService(fetch, model, rounding=1e-6, rates=rates) if rates else None
+    own = amount(rates, _SERVICES.get(read_name(model).family or "", "claude"))
+    highest = max(filter(None, map(amount, rates.values())), default=0)
+    return RelayService(1e-6, list_multiple=own, highest_rate=highest) if rates else None

@@ -54,7 +54,7 @@ class Statement:
     discounts_cache: bool = True
     list_multiple: float | None = None
     published: tuple[Price, ...] = ()
-    """These six are as in `Ledger`."""
+    """From `rounding` to here, each is as in `Ledger`."""
     logged: tuple[Price, ...] = ()
     upstream: tuple[str, ...] = ()
     """The rates and the other names of the model that the log gives for our requests."""
