@@ -1,5 +1,6 @@
 """An audit that is stopped anywhere goes on from there, and never passes old rows for new."""
 
+import builtins
 import json
 import os
 import random
@@ -148,3 +149,23 @@ def test_paid_work_is_kept_under_other_limits_but_not_under_another_key(
     again = cli(*AUDIT, "--max-cost=5", "--price=1/2", *flags).json["reports"]
     assert (again[0] == first[0], "Resumed with" in json.dumps(again[1])) == (kept, kept)
     assert not FOLDER.exists()
+
+
+def test_a_targets_log_is_closed_before_it_is_deleted(cli, registry, hosts, monkeypatch):
+    """Windows deletes no file that is open."""
+    logs, open_file, unlink = [], open, Path.unlink
+
+    def opening(path, *mode, **more):
+        file = open_file(path, *mode, **more)
+        logs.extend([file] if mode == ("ab",) else [])
+        return file
+
+    def refusing(path, missing_ok=False):
+        if any(str(log.name) == str(path) and not log.closed for log in logs):
+            raise PermissionError
+        unlink(path, missing_ok)
+
+    monkeypatch.setattr(builtins, "open", opening)
+    monkeypatch.setattr(Path, "unlink", refusing)
+    hosts.write_csv({"a": Relay(BREEZE)})
+    assert (cli(*AUDIT).code, len(logs)) == (2, 1)

@@ -17,7 +17,7 @@ def test_a_run_keeps_its_threads_and_leaves_none():
     relay = Relay(CORAL, on_exchange=lambda *_: threads.add(threading.current_thread()))
     sothstan.verify(URL, "coral", transport=relay, concurrency=3)
     workers = threads - {threading.current_thread()}
-    assert 1 <= len(workers) <= 3 < relay.requests
+    assert 1 <= len(workers) <= 3 + 1 < relay.requests  # the opening has a thread of its own
     for each in workers:
         each.join(5)
         assert not each.is_alive()

@@ -63,7 +63,7 @@ def _run(arguments: list[str], console: Console) -> int:
     if bare and all(map(is_terminal, (sys.stdin, sys.stdout, sys.stderr))):
         from . import guided
 
-        return guided.run(guided.Dialogue(console.lang))
+        return guided.run(console.lang)
     parser = build_parser(console, arguments)
     if not arguments:
         usage = parser.format_help().rstrip()

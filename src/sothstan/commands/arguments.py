@@ -58,15 +58,15 @@ def key_of(variable: str | None) -> str | None:
     return None if variable is None else key_from_environment(variable)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Common(groups.Group):
     """What every command takes."""
 
     lang: Lang = "en"
     notify: Callable[[Text], None] | None = None
     """Called, from any thread, with each message that the command line prints on stderr."""
-    listener: Listener = field(default_factory=Listener, repr=False)
-    inputs: Sequence[str] = field(default=(), repr=False)
+    listener: Listener = field(default_factory=Listener)
+    inputs: Sequence[str] = ()
     """The files that the options name for reading, which no output may replace."""
 
     @classmethod
@@ -91,16 +91,15 @@ class Common(groups.Group):
         refuse_pasted_keys(given)
         check_choices("lang", [str(given.get("lang", "en"))], ("zh", "en"))
         listener = Listener(cast("Callable[[Text], None] | None", given.get("notify")))
-        build: Callable[..., Self] = cls
-        return build(**{"listener": listener, **given}, inputs=files.expand(inputs))
+        return cls(**{"listener": listener, **given}, inputs=files.expand(inputs))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class WithJson(Common):
     json: bool = option(False, "print JSON in place of text", "输出 JSON 而不是文字")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Saving(WithJson):
     out: Sequence[PathLike] = option(
         (),
@@ -121,12 +120,12 @@ class Saving(WithJson):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class WithEncoding(Common):
     encoding: str = option("utf-8", "of the text file", "文本文件的编码", "ENCODING")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class WithRegistry(Common):
     registry: PathLike | None = option(
         None,
@@ -137,7 +136,7 @@ class WithRegistry(Common):
     include_demo: bool = option(False, "add the mock models' baselines", "加入模拟模型的基线")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class WithBaselines(WithRegistry):
     baseline: Sequence[Baseline | PathLike] = option(
         (), "a baseline file; repeatable", "基线文件，可重复", "FILE", "repeated", is_input=True
@@ -147,7 +146,7 @@ class WithBaselines(WithRegistry):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Sending(Common, groups.DepthOptions, groups.BudgetOptions, groups.RequestOptions):
     api_key_env: str | None = option(
         None, "the environment variable that holds the key", "存放密钥的环境变量名", "NAME"
@@ -169,7 +168,7 @@ class Sending(Common, groups.DepthOptions, groups.BudgetOptions, groups.RequestO
         return Options(**values)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class AtEndpoint(Sending, groups.OneEndpointOptions):
     url: str = option(
         "",
@@ -187,12 +186,12 @@ class AtEndpoint(Sending, groups.OneEndpointOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Reporting(AtEndpoint, Saving):
     """Of a command that runs one job and saves its report."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class WithPrevious(Saving):
     previous: PathLike | None = option(
         None,
@@ -202,7 +201,7 @@ class WithPrevious(Saving):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class SavingAudit(WithPrevious):
     json_out: PathLike | None = option(
         None,
@@ -212,7 +211,7 @@ class SavingAudit(WithPrevious):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class CheckArguments(Reporting, WithBaselines, groups.CheckOptions, groups.ViaOptions):
     history: PathLike | None = option(
         None, "append the result to this log", "把结果追加到这个记录文件", "FILE", is_input=True
@@ -222,7 +221,7 @@ class CheckArguments(Reporting, WithBaselines, groups.CheckOptions, groups.ViaOp
     """Ask for GPT's juice number at these efforts, in place of the baseline's."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ProbeArguments(Reporting, WithEncoding, groups.JudgingOptions, groups.RecordingOptions):
     cheaper: Sequence[str] = option(
         (),
@@ -233,7 +232,7 @@ class ProbeArguments(Reporting, WithEncoding, groups.JudgingOptions, groups.Reco
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class CompareArguments(Reporting, WithEncoding, groups.QuestionOptions, groups.ProbeOptions):
     """The `groups.ProbeOptions` are accepted and have no effect, as the manual says."""
 
@@ -246,10 +245,10 @@ class CompareArguments(Reporting, WithEncoding, groups.QuestionOptions, groups.P
     other_api_key_env: str | None = option(
         None, "the variable that holds the other key", "存放另一个密钥的环境变量名", "NAME"
     )
-    other_api_key: str | None = field(default=None, repr=False)
+    other_api_key: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class CollectArguments(AtEndpoint, WithEncoding, groups.ProbeOptions, groups.CollectOptions):
     family: str = option(
         "", "the model's family, for listings", "模型所属系列，用于列表显示", "FAMILY"
@@ -273,7 +272,7 @@ class ReplyText(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class IdentifyArguments(Reporting, WithEncoding, groups.ReferenceFileOptions, groups.ViaOptions):
     paste: Callable[[str], str | None] | None = option(
         None,
@@ -292,7 +291,7 @@ class IdentifyArguments(Reporting, WithEncoding, groups.ReferenceFileOptions, gr
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ScoreArguments(WithBaselines, WithPrevious, groups.ReferenceOptions):
     report: PathLike = option(
         "", "a JSON report or audit", "JSON 格式的报告或审计结果", "FILE", "required", is_input=True
@@ -305,7 +304,7 @@ class ScoreArguments(WithBaselines, WithPrevious, groups.ReferenceOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class AuditArguments(
     Sending,
     WithBaselines,
@@ -359,7 +358,7 @@ class AuditArguments(
         return self.targets if isinstance(self.targets, str | os.PathLike) else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class MergeArguments(SavingAudit):
     shards: Sequence[PathLike] = option(
         (),
@@ -371,7 +370,7 @@ class MergeArguments(SavingAudit):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class HistoryArguments(Saving):
     file: PathLike = option(
         "",
@@ -389,7 +388,7 @@ class HistoryArguments(Saving):
     """The library always gives the code, and the command line only with the flag."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ListingArguments(WithRegistry, WithJson):
     built_in: bool = option(False, "list the built-in references", "列出内置的参考数据")
     references: References | None = option(

@@ -28,7 +28,7 @@ def _read_questions(path: PathLike, encoding: str) -> list[str]:
 
 def with_inputs(call: Call) -> Call:
     """The arguments with the contents of the files of questions and references, for their names."""
-    given = {each.name: getattr(call, each.name) for each in fields(call)}
+    given = {each.name: vars(call)[each.name] for each in fields(call)}
     if isinstance(call, ProbeOptions) and call.probes is not None:
         check_choices("probes", call.probes or [""], BY_NAME)
     if isinstance(path := given.get("questions"), str | os.PathLike):

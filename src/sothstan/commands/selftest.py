@@ -27,10 +27,11 @@ class Scenario(NamedTuple):
     key: str = _KEY
     model: Model = AQUA
     """Only `aqua` has a baseline. The others are judged by their references."""
+    depth: str = "quick"
 
 
 SCENARIOS = (
-    Scenario(Text("an honest endpoint", "诚实的接口"), [], "AUTHENTIC"),
+    Scenario(Text("an honest endpoint", "诚实的接口"), [], "AUTHENTIC", depth="standard"),
     Scenario(
         Text("breeze sold as aqua", "用 breeze 冒充 aqua"),
         [changes.swap(BREEZE)],
@@ -55,16 +56,19 @@ SCENARIOS = (
         Text("30% of requests diverted", "30% 的请求被转走"),
         [changes.mix(BREEZE, 0.3)],
         "SUSPICIOUS mixed_routing",
+        depth="standard",
     ),
     Scenario(
         Text("usage marked up by 20%", "用量虚增 20%"),
         [changes.mark_up(1.2)],
         "SUSPICIOUS usage_inflated",
+        depth="standard",
     ),
     Scenario(
         Text("output rewritten", "回复被改写"),
         [changes.rewrite({"32": "40", "48": "40"})],
         "SUSPICIOUS output_rewritten",
+        depth="standard",
     ),
     Scenario(Text("a wrong key", "密钥错误"), [], "could not test (auth)", key="sk-mistyped"),
     Scenario(Text("no baseline: honest", "没有基线：诚实的接口"), [], "AUTHENTIC", model=CORAL),
@@ -88,7 +92,7 @@ def _outcomes() -> Iterator[tuple[Scenario, str]]:
     aqua, breeze = demo_baselines()
     for scenario in SCENARIOS:
         with serve(Relay(scenario.model, *scenario.changes, key=_KEY)) as url:
-            options = Options(api_key=scenario.key, rng=random.Random(1))
+            options = Options(api_key=scenario.key, depth=scenario.depth, rng=random.Random(1))
             claimed = [aqua] if scenario.model is AQUA else []
             test = identity_test_for_check(scenario.model.name, options, claimed, [breeze])
             job = Check(url, scenario.model.name, options, test)

@@ -13,9 +13,9 @@ import math
 import random
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, NoReturn, TypeVar
 
 from ..errors import UsageError
 from ..http.clients import CLIENTS
@@ -69,9 +69,9 @@ def option(
     choices: Collection[str] | None = None,
     is_input: bool = False,
 ) -> Value:
-    """A dataclass field that is also a flag. It is left out of `repr`, as it may hold a secret."""
+    """A dataclass field that is also a flag."""
     flag = Flag(Text(en, zh), metavar, form, between, choices, is_input)
-    return field(default=default, repr=False, metadata={"flag": flag})
+    return field(default=default, metadata={"flag": flag})
 
 
 def flag_name(name: str) -> str:
@@ -101,16 +101,31 @@ def check_choices(name: str, values: Sequence[str], known: Collection[str]) -> N
         raise UsageError(f"{flag} takes only: {listed}.", f"{flag} 只能取：{listed}。")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Group:
-    """Options that belong together. `--help` lists them under the class's `heading`, if any."""
+    """Options that belong together. `--help` lists them under the class's `heading`, if any.
+
+    Groups are frozen and take only keywords. They get that from here, since having `dataclass`
+    write methods for each would add a sixth to every start. They have no `repr`, as they hold keys.
+    """
+
+    def __init__(self, **values: object) -> None:
+        for each in fields(self):
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            vars(self)[each.name] = values.pop(each.name, default)
+        if values:
+            raise TypeError(f"there is no option {', '.join(sorted(values))}")
+        self._validate()
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"{name} is frozen")
 
     @classmethod
     @cache
     def flags(cls) -> Mapping[str, Flag]:
         return {each.name: each.metadata["flag"] for each in fields(cls) if each.metadata}
 
-    def __post_init__(self) -> None:
+    def _validate(self) -> None:
         for name, flag in self.flags().items():
             if (value := getattr(self, name)) is not None and flag.between:
                 check_range(name, value, *flag.between)
@@ -118,18 +133,18 @@ class Group:
                 check_choices(name, value if flag.form == "commas" else [value], flag.choices)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class DepthOptions(Group):
     heading = Text("what to ask", "检测内容")
 
     depth: str = option("standard", "how much to ask", "检测深度", choices=DEPTHS)
-    rng: random.Random = field(default_factory=random.SystemRandom, repr=False)
+    rng: random.Random = field(default_factory=random.SystemRandom)
     """Draws the prompts' variation and order. Seed it only to repeat a simulation."""
     date: str | None = None
     """When the run takes place, as reports write it. Set it only to repeat a simulation."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ProbeOptions(Group):
     heading = DepthOptions.heading
 
@@ -152,7 +167,7 @@ class ProbeOptions(Group):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class QuestionOptions(Group):
     heading = DepthOptions.heading
 
@@ -161,7 +176,7 @@ class QuestionOptions(Group):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class RecordingOptions(QuestionOptions):
     heading = DepthOptions.heading
 
@@ -178,7 +193,7 @@ class RecordingOptions(QuestionOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class CollectOptions(RecordingOptions):
     tags: Sequence[str] = option((), "labels to store with it", "随基线保存的标签", "A,B", "commas")
     trials: int = option(
@@ -186,7 +201,7 @@ class CollectOptions(RecordingOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ReferenceFileOptions(Group):
     references: References | None = option(
         None,
@@ -197,14 +212,14 @@ class ReferenceFileOptions(Group):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ReferenceOptions(ReferenceFileOptions):
     no_references: bool = option(
         False, "use no references, and ask for no number lists", "不使用参考数据，也不请模型写数列"
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class JudgingOptions(ProbeOptions, ReferenceOptions):
     """Of `check`, `probe` and `audit`."""
 
@@ -213,7 +228,7 @@ class JudgingOptions(ProbeOptions, ReferenceOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class CheckOptions(JudgingOptions):
     embed_baselines: bool = option(
         False,
@@ -222,7 +237,7 @@ class CheckOptions(JudgingOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class BudgetOptions(Group):
     heading = Text("what to spend", "花费")
 
@@ -250,7 +265,7 @@ class BudgetOptions(Group):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class RequestOptions(Group):
     heading = Text("how to send", "请求方式")
 
@@ -274,9 +289,9 @@ class RequestOptions(Group):
         "send the key unencrypted to an http:// address on the internet",
         "允许把密钥明文发往公网的 http:// 地址",
     )
-    api_key: str | None = field(default=None, repr=False)
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    query: Mapping[str, str] = field(default_factory=dict, repr=False)
+    api_key: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str] = field(default_factory=dict)
     """Added to the URL of every request and, like `headers`, never stored."""
     effort: str | None = None
     """The reasoning effort that the user's own client is set to. `--from` fills it in."""
@@ -286,7 +301,7 @@ class RequestOptions(Group):
     """Stands in for the network."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class ViaOptions(Group):
     heading = RequestOptions.heading
 
@@ -304,7 +319,7 @@ class ViaOptions(Group):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class OneEndpointOptions(Group):
     """An audit sets these for each of its targets."""
 
@@ -315,7 +330,7 @@ class OneEndpointOptions(Group):
     """Seconds for the whole run."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class AuditOptions(Group):
     """Of an audit as a whole. Each of its jobs has `Options`."""
 
@@ -358,7 +373,7 @@ class AuditOptions(Group):
         return slice(int(parts[1]) - 1, None, int(parts[2]))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(init=False, repr=False, eq=False)
 class Options(
     DepthOptions,
     CheckOptions,
@@ -370,8 +385,8 @@ class Options(
 ):
     """All that a job reads."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _validate(self) -> None:
+        super()._validate()
         check_range("tags", len(self.tags), 0, 20)
         for tag in self.tags:
             check_name("--tags", tag)

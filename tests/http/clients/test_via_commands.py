@@ -159,7 +159,7 @@ def test_the_guided_run_offers_a_client_that_is_installed(
     Installed(tmp_path / "bin", command)
     set_up_claude(hosts.add(Relay(CORAL, CLIENT_ONLY, key=KEY)))
     monkeypatch.setattr("builtins.input", lambda prompt: "")
-    assert guided.run(guided.Dialogue("en")) == code
+    assert guided.run("en") == code
     out, err = capsys.readouterr()
     offer = err.partition("Claude Code is installed here")[2]
     assert ("Usually:" in offer.partition("Start?")[0]) == (code == 0)
