@@ -41,6 +41,8 @@ the lists for a deep check."""
 TOKENS_A_NUMBER = 3
 """A number, a comma and a space, as OpenAI's tokenizers count them."""
 _BARE_PROMPT = 170
+_OPENING = 325
+"""The input tokens of a run's first request, in such a tokenizer."""
 _INPUT_PRICE = 1 / 5
 _UNRECORDED = ("claude-opus-99", "gpt-99")
 _THINKING: dict[str, Callable[[Recorded], int | None]] = {
@@ -157,7 +159,7 @@ class Endpoint:
     def run(self, test: ReferenceTest, rng: random.Random) -> Standing:
         """It ends early if the recording does."""
         seen, shape = [], Shape()
-        for each in test.rounds(RunState(rng, seen)):
+        for each in test.rounds(RunState(rng, seen, opening_tokens=_OPENING)):
             for request in rng.sample(each.requests, len(each.requests)):
                 if not self.waiting:
                     return test.standing(seen, Run(), Clues())

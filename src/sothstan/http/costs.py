@@ -20,9 +20,12 @@ _OUTPUT_MARGIN = 2.0
 
 
 def estimate_tokens(text: str, per_byte: float = 1) -> int:
-    """On the high side: a token for three ASCII characters, and so many for every other byte."""
-    plain = len(text.encode("ascii", "ignore"))
-    return -(-plain // 3) + math.ceil(per_byte * (len(text.encode("utf-8", "replace")) - plain))
+    """On the high side: a token for three ASCII characters and one more for each digit, and so
+    many for every other byte."""
+    plain = text.encode("ascii", "ignore")
+    digits = len(plain) - len(plain.translate(None, b"0123456789"))
+    others = len(text.encode("utf-8", "replace")) - len(plain)
+    return -(-len(plain) // 3) + digits + math.ceil(per_byte * others)
 
 
 def estimate(request: Request, per_byte: float = 1) -> Spend:

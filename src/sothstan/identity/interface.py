@@ -69,6 +69,8 @@ class RunState:
     """The budget is small, so the other probes get only what the test leaves."""
     thinks: bool = False
     """Whether the model thought before it answered the opening request."""
+    opening_tokens: int | None = None
+    """That request's input tokens, if it was the test's own `opening_prompt`."""
     requests_left: Callable[[], int] = lambda: 0
     others_unsent: Callable[[], int] = lambda: 0
     """The requests that the other probes have planned and not yet sent."""
@@ -139,6 +141,11 @@ class IdentityTest:
     def default_budget(self) -> int:
         """The requests of a whole check."""
         return self.depth.baseline_requests
+
+    @property
+    def opening_prompt(self) -> str | None:
+        """What the run's first request should ask, if the test learns something from its count."""
+        return None
 
     def least_requests(self, budget: int) -> int:
         """What the other probes must leave it of a budget of requests."""

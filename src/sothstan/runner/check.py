@@ -144,13 +144,15 @@ class Check(Job):
         self.skipped += map(Skip, test.warnings())
 
     def _state(self, test: IdentityTest) -> RunState:
-        seen = self.session.seen[test.probe or ""]
+        seen, opening = self.session.seen[test.probe or ""], self.session.observations[0]
+        own_opening = opening_request(self.setup).turns == (test.opening_prompt,)
         return RunState(
             self.session.new_rng(),
             seen,
             self.options.stream,
             self.setup.brief,
             thinks=bool(self.client.shape.headroom),
+            opening_tokens=opening.input_tokens if own_opening else None,
         )
 
     def _ask_aside(self, test: IdentityTest) -> None:

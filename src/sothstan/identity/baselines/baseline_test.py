@@ -179,7 +179,8 @@ class BaselineTest(IdentityTest):
     def rounds(self, state: RunState) -> Iterator[Round]:
         """A relay may serve the real model only while a key or a burst of traffic is new. So the
         rounds are spread among the other probes' requests, and the last of them ends the run."""
-        yield Round([], Beside.COUNTS)
+        if state.brief:  # the counts are paid for first
+            yield Round([], Beside.COUNTS)
         planner = Planner(
             self._examine(state.seen),
             self._planned,
@@ -199,7 +200,10 @@ class BaselineTest(IdentityTest):
             if planner.closing:
                 yield Round([], Beside.ALL, len(requests) + planner.unspent)
             beside = Beside.SOME if planner.calm and not planner.closing else Beside.NOTHING
-            yield Round(requests, beside, planner.unspent + self._reserve)
+            first = not state.seen
+            yield Round(requests, Beside.COUNTS if first else beside, planner.unspent + self._reserve)
+            if first:  # the counts' replies may show a banner, which changes how these are read
+                yield Round([])
             self._examine(state.seen)
 
     def plain_swap(self, observations: Observations) -> bool:

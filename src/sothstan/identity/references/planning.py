@@ -23,9 +23,15 @@ from .screening import Flaw, NumberList
 
 _NUMBERS = 96
 """What a short list is meant to hold."""
-_FIRST_CAP = 400
+_ROOMY_CAP = 400
 """Over 80 numbers even for a tokenizer that takes a token a digit, which makes 4.7 a number."""
-_USUAL_CAP = 3 * _NUMBERS
+_SAMPLE = random.Random(0).sample(range(400, 1000), 100)
+OPENING_PROMPT = f"My notes: {', '.join(map(str, _SAMPLE))}\nName any color, animal and city."
+"""A run's first request. Its input count shows how many tokens a number takes."""
+_AROUND_THE_SAMPLE = 12
+"""The fewest tokens that the rest of that prompt takes."""
+_FEWEST_A_NUMBER = 2
+"""A number and its separator. A count that is lower is a gateway's estimate."""
 _LIGHT_THINKING = 600
 """Tokens. Past this, the thinking costs more than cutting the list saves."""
 _LONG_PROMPT = 2000
@@ -85,17 +91,24 @@ class Planner:
             or min(each.input_tokens or 0 for each in short) > _LONG_PROMPT
         )
 
+    def _first_cap(self) -> int:
+        """A hidden prompt or a markup only makes a number seem dearer, which errs towards room."""
+        a_number = ((self._state.opening_tokens or 0) - _AROUND_THE_SAMPLE) / len(_SAMPLE)
+        measured = math.ceil(_NUMBERS * a_number) if a_number >= _FEWEST_A_NUMBER else _ROOMY_CAP
+        return min(measured, _ROOMY_CAP) + _LIGHT_THINKING * self._state.thinks
+
     def _short_cap(self) -> int:
         """Room for the most thinking so far, and for the dearest way of writing a number."""
         short = _short(self._state.seen)
         if not short:
-            return _FIRST_CAP + _LIGHT_THINKING * self._state.thinks
+            return self._first_cap()
         thinking = [each.thinking_tokens or 0 for each in short]
         a_number = max(
             (min(each.output_tokens or each.cap, each.cap) - thought) / _numbers_in(each)
             for each, thought in zip(short, thinking, strict=True)
         )
-        return math.ceil(_NUMBERS * max(a_number, 2) + 1.5 * min(max(thinking), _LIGHT_THINKING))
+        for_thinking = 1.5 * min(max(thinking), _LIGHT_THINKING)
+        return math.ceil(_NUMBERS * max(a_number, _FEWEST_A_NUMBER) + for_thinking)
 
     def _wording(self, place: int) -> str:
         """The least used of its language, and never one that a filter has refused."""
@@ -146,6 +159,5 @@ class Planner:
 
 def usual_requests(count: int, whole: bool, in_context: bool) -> list[Request]:
     """Those of a run in which nothing is amiss, for the forecast."""
-    requests = Planner(RunState(random.Random(0), ()), whole, in_context).requests(count)
-    later = [replace(each, cap=_USUAL_CAP) if each.cut_by_cap else each for each in requests[3:]]
-    return [*requests[:3], *later]
+    state = RunState(random.Random(0), (), opening_tokens=_AROUND_THE_SAMPLE + 3 * len(_SAMPLE))
+    return Planner(state, whole, in_context).requests(count)

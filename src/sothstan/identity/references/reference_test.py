@@ -27,7 +27,7 @@ from ..interface import (
 from ..standing import ListEvidence, Path, Reason, Standing, mixed_routing
 from .asking import PROBE_NAME
 from .naming import identify
-from .planning import Planner, refusals, usual_requests
+from .planning import OPENING_PROMPT, Planner, refusals, usual_requests
 from .reading import cut_too_soon, replies_in
 from .references import References
 from .rule import FEWEST, PASSES, Claim, Quota, judge
@@ -129,6 +129,10 @@ class ReferenceTest(IdentityTest):
     def _in_context(self) -> bool:
         return self.tries_agent_context and not self.through_client
 
+    @property
+    def opening_prompt(self) -> str | None:
+        return None if self._whole else OPENING_PROMPT
+
     def _quota(self, short: bool) -> Quota:
         needed, most, _ = self.quota
         usual = self._short_lists if short and self.bounds_a_mix else needed
@@ -182,6 +186,8 @@ class ReferenceTest(IdentityTest):
             # With few requests to spare, one list alone shows whether short ones can be had.
             few = self._claim and self.depth.short_lists == self.depth.lists_to_pass
             return planner.requests(1 if few and planner.short_lists_pay else max(more, FEWEST))
+        if not (self._claim and self.reference):  # a few at once take no longer than one
+            more = max(more, min(FEWEST, quota.most - len(seen)))
         # Once the first few have settled nothing, lists are short only to make many affordable.
         many = quota.usual > quota.needed and (more > FEWEST or not evidence.close_call)
         whole = evidence.usable >= FEWEST and not many

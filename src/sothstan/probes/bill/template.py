@@ -84,8 +84,9 @@ def _answered(reply: Reply) -> Answer:
 
 
 def opening_request(setup: Setup) -> Request:
-    """Every run starts with this one: a question with no variation, so its length is known."""
-    prompt = setup.prompts[0]
+    """Every run starts with this one: a question with no variation, so its length is known.
+    A run that records answers asks what a baseline does."""
+    prompt = (None if setup.samples else setup.identity.opening_prompt) or setup.prompts[0]
     return Request(
         RequestId.of(NAME, "question", text_id(prompt)),
         (prompt,),
