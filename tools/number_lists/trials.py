@@ -160,7 +160,7 @@ class Endpoint:
         """It ends early if the recording does."""
         seen, shape = [], Shape()
         for each in test.rounds(RunState(rng, seen, opening_tokens=_OPENING)):
-            for request in rng.sample(each.requests, len(each.requests)):
+            for request in [*rng.sample(each.requests, len(each.requests)), *each.closing]:
                 if not self.waiting:
                     return test.standing(seen, Run(), Clues())
                 seen.append(self._observe(request, shape.headroom))

@@ -20,6 +20,11 @@ _LONGEST_IDLE = 30.0
 _STALE_WITHIN = 2.0
 """Seconds. A connection that the server had already closed fails within a round trip. A later
 failure may follow paid work, so the caller must see it."""
+_JUST_USED = 0.5
+"""Seconds. A connection that has been idle no longer is taken to be open, which saves asking."""
+_LATE_BY = 0.01
+"""The share of its time by which a read may outlast its deadline. Setting a socket's timeout is a
+system call, and in an audit each of those costs a switch between threads."""
 _HUNG_UP = (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 PROXY_LOGIN = "Proxy-Authorization"
 
@@ -49,7 +54,7 @@ class _DeadlineReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: memoryview) -> int | None:  # type: ignore[override]
-        self._sock.settimeout(_left_until(self._deadline))
+        _time_out_at(self._deadline, self._sock)
         return self._file.readinto(buffer)
 
     def close(self) -> None:
@@ -78,6 +83,12 @@ def _left_until(deadline: float) -> float:
     return left
 
 
+def _time_out_at(deadline: float, sock: socket.socket) -> None:
+    left = _left_until(deadline)
+    if not left <= (sock.gettimeout() or 0) <= left * (1 + _LATE_BY):
+        sock.settimeout(left * (1 + _LATE_BY / 2))
+
+
 @cache
 def _tls_context() -> ssl.SSLContext:
     return ssl.create_default_context()
@@ -85,14 +96,15 @@ def _tls_context() -> ssl.SSLContext:
 
 def _is_alive(idle: _Idle) -> bool:
     """An open connection has nothing to read between replies, and a closed one has its end."""
-    if time.monotonic() - idle.since < _LONGEST_IDLE:
+    seconds = time.monotonic() - idle.since
+    if _JUST_USED < seconds < _LONGEST_IDLE:
         with suppress(OSError):
             idle.connection.sock.setblocking(False)
             try:
                 idle.connection.sock.recv(1)
             except (BlockingIOError, ssl.SSLWantReadError):
                 return True
-    return False
+    return seconds <= _JUST_USED
 
 
 def _close_all(idle: list[_Idle]) -> None:
@@ -136,7 +148,7 @@ class Connections(urllib.request.AbstractHTTPHandler):
             try:
                 connection.timeout = _left_until(deadline)
                 if connection.sock:
-                    connection.sock.settimeout(connection.timeout)
+                    _time_out_at(deadline, connection.sock)
                 vars(connection)["response_class"] = partial(Incoming, deadline)
                 connection.request(request.get_method(), request.selector, request.data, headers)
                 response = connection.getresponse()

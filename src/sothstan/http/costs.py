@@ -55,6 +55,7 @@ class Costs:
         self.replies = 0
         self._billed: dict[int, int] = {}
         """The most input that was billed for each estimate."""
+        self._longest = 0
         self._added = math.ceil(_CACHE_WRITE * added_prompt)
         self._overrun = 0
         """The most output that was billed beyond a cap."""
@@ -62,11 +63,12 @@ class Costs:
 
     def _input(self, estimated: int) -> int:
         """A hidden prompt adds to every request alike, and a markup grows with its length."""
+        if estimated <= self._longest:
+            return estimated + self._added
         with self._lock:
-            billed = self._billed
-            short, long = min(billed, default=0), max(billed, default=0)
-            slope = 1.0
-            if estimated > long > 1.5 * short:
+            billed, long = self._billed, self._longest
+            short, slope = min(billed, default=0), 1.0
+            if long > 1.5 * short:
                 between = (billed[long] - billed[short]) / (long - short)
                 slope = max(1.0, min(between, *(real / size for size, real in billed.items())))
         return estimated + self._added + math.ceil((slope - 1) * (estimated - long))
@@ -101,5 +103,5 @@ class Costs:
             if reply.input_tokens:
                 size = expected.prompt_tokens
                 self._billed[size] = max(read, self._billed.get(size, 0))
-                self._added = max(self._added, read - size)
+                self._added, self._longest = max(self._added, read - size), max(self._longest, size)
         return Spend(1, read, written)

@@ -192,11 +192,13 @@ class Line:
         )
 
     def _redacted(self, reply: Reply) -> Reply:
+        text, unparted, thinking = map(
+            self.redact.answer, (reply.text, reply.unparted, reply.thinking)
+        )
+        model, own_id = (self.redact.message(each, 100) for each in (reply.model, reply.reply_id))
+        before = reply.text, reply.unparted, reply.thinking, reply.model, reply.reply_id
+        if (text, unparted, thinking, model, own_id) == before:
+            return reply
         return replace(
-            reply,
-            text=self.redact.answer(reply.text),
-            unparted=self.redact.answer(reply.unparted),
-            thinking=self.redact.answer(reply.thinking),
-            model=self.redact.message(reply.model, 100),
-            reply_id=self.redact.message(reply.reply_id, 100),
+            reply, text=text, unparted=unparted, thinking=thinking, model=model, reply_id=own_id
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 
 from ..text import Text
@@ -27,6 +28,8 @@ class Outages:
         self.count = 0
         self._line = line
         self._known_good: Fitted | None = None
+        self._size = math.inf
+        """The tokens of that request, which is the smallest that has worked."""
         self._failures = 0
         self._suspicion = _FIRST_SUSPICION
         self._lock = threading.Lock()
@@ -34,8 +37,8 @@ class Outages:
     def note(self, fitted: Fitted, attempt: Attempt) -> None:
         if isinstance(attempt.outcome, Reply):
             self._failures = 0
-            known = self._known_good or fitted
-            self._known_good = min(known, fitted, key=lambda each: sum(estimate(each.request)))
+            if (size := sum(estimate(fitted.request))) < self._size:
+                self._known_good, self._size = fitted, size
         elif self._known_good and _is_down(attempt.outcome):
             self._failures += 1
 

@@ -54,6 +54,8 @@ class Round(NamedTuple):
     beside: Beside = Beside.NOTHING
     reserved: int = 0
     """The requests of the budget that the other probes must leave for later rounds."""
+    closing: Sequence[Request] = ()
+    """Sent once `Beside.ALL` the other probes have ended, unless a filter has halted the round."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,10 @@ class IdentityTest:
     def plan(self, budget: int, others: int) -> int:
         """Settle how many requests it means to send, if the other probes plan `others`."""
         return 0
+
+    def usual_requests(self) -> list[Request]:
+        """For a forecast, where the test writes its own requests."""
+        return []
 
     def warnings(self) -> list[Text]:
         """What to say before the run."""

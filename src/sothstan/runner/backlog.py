@@ -57,8 +57,8 @@ class Backlog:
 
     def _promised(self, reserved: int) -> list[Spend]:
         """What is not charged yet, but must stay affordable."""
-        likely, queued = self._likely, [each.waiting for each in self._session.batches]
-        promised = [likely(each[0].id.probe, len(each)) for each in queued if each]
+        likely, batches = self._likely, self._session.batches
+        promised = [likely(b.requests[0].id.probe, len(b.waiting)) for b in batches if b.waiting]
         for name in self._sent:
             rest = self._planned(name) - len(self._session.seen[name])
             rest -= 0 if self._sent[name].done else len(self._sent[name].requests)
@@ -68,15 +68,18 @@ class Backlog:
         return [*promised, *([likely(identity, reserved)] if identity and reserved else [])]
 
     def _start(self, phases: Sequence[Phase], reserved: int, most: float) -> int:
-        """Whole batches, by priority, until about `most` requests have gone. Returns how many."""
+        """Whole batches, by priority, until about `most` requests have gone. Returns how many.
+        A conversation goes on in any case, or it would be left to end the run alone."""
         taken = 0
-        for probe, batch in self._waiting(*phases) if most > 0 else ():
+        for probe, batch in self._waiting(*phases):
             name, seen = probe.name, len(self._session.seen[probe.name])
+            if taken >= most and not (len(batch) == 1 and name in self._sent):
+                continue
             count = max(len(batch), self._planned(name)) + probe.cost.to_confirm
             if name in self._sent:  # the rest of its usual requests is promised already
                 count = max(0, len(batch) - max(0, self._planned(name) - seen))
             wanted = self._likely(name, count), *self._promised(reserved)
-            if taken < most and not self._session.client.budget.passed_by(*wanted):
+            if not self._session.client.budget.passed_by(*wanted):
                 self._sent[name] = self._session.submit(self._next.pop(name))
                 taken += len(batch)
         return taken
@@ -91,18 +94,21 @@ class Backlog:
                 self._sent[probe.name] = self._session.submit(requests)
 
     def send_with(self, identity: Round) -> None:
-        """Send a round of the identity test, with as many of these as it allows. A round with no
-        requests of its own waits for those."""
-        requests, beside, reserved = identity
-        batch = self._session.submit(requests)
-        if beside is Beside.ALL:
-            return self._drain(_BEFORE_THE_LAST_ROUND, reserved)
-        if beside is Beside.COUNTS:
+        """Send a round of the identity test, with as many of these as it allows."""
+        session = self._session
+        batch = session.submit(identity.requests)
+        if identity.beside is Beside.COUNTS:
             self._start_counts()
-        allowed = _BESIDE_A_ROUND if beside is Beside.SOME else 0
-        while not batch.done or (self._session.batches and not requests):
-            allowed -= self._start(_FIRST, reserved, allowed)
-            self._session.step()
+        if identity.beside is Beside.ALL:
+            self._drain(_BEFORE_THE_LAST_ROUND, identity.reserved)
+            while batch.waiting and not batch.done:
+                session.step()
+            session.submit(() if batch.halted else identity.closing)
+        allowed = _BESIDE_A_ROUND
+        while not batch.done if identity.beside is Beside.SOME else session.batches:
+            if identity.beside is Beside.SOME:
+                allowed -= self._start(_FIRST, identity.reserved, allowed)
+            session.step()
 
     def _drain(self, stages: Sequence[Sequence[Phase]], reserved: int) -> None:
         """A stage starts once the probes of those before it have ended, or cannot be afforded."""
@@ -111,8 +117,9 @@ class Backlog:
                 self._start(phases, reserved, math.inf)
                 if any(self._is_under_way(probe) for probe in in_phase(self._probes, *phases)):
                     break
-            if not self._session.batches:
-                return
+            else:  # what is under way is charged the most it could cost, and may yet leave room
+                if not (self._session.batches and any(self._waiting(*each) for each in stages)):
+                    return
             self._session.step()
 
     def keep_only(self, wanted: Callable[[Probe[object]], bool], why: Text) -> list[Skip]:

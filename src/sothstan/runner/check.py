@@ -167,7 +167,7 @@ class Check(Job):
                 )
                 open_endpoint(client, opening_request(self.setup), options, shape)
             for each in test.rounds(replace(self._state(test), brief=True)):
-                self.session.send(each.requests)
+                self.session.send([*each.requests, *each.closing])
         finally:
             client.shape = before
 

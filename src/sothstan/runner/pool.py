@@ -20,28 +20,24 @@ Result = TypeVar("Result")
 _SWITCH_INTERVAL = 0.0625
 
 
-class Workers(Generic[Item]):
+class Workers(Generic[Result]):
     """Starts each piece of work at once, in an idle thread or a new one. Only one thread may use
     it."""
 
     def __init__(self) -> None:
         self.busy = self._threads = 0
-        self._waiting: queue.SimpleQueue[tuple[Item, Callable[[], None]] | None] = (
-            queue.SimpleQueue()
-        )
-        self._finished: queue.SimpleQueue[tuple[Item, Exception | None]] = queue.SimpleQueue()
+        self._waiting = queue.SimpleQueue[Callable[[], Result] | None]()
+        self._finished = queue.SimpleQueue[Result | Exception]()
 
     def _serve(self) -> None:
-        for item, work in iter(self._waiting.get, None):
+        for work in iter(self._waiting.get, None):
             try:
-                work()
+                self._finished.put(work())
             except Exception as error:
-                self._finished.put((item, error))
-            else:
-                self._finished.put((item, None))
+                self._finished.put(error)
 
-    def start(self, item: Item, work: Callable[[], None]) -> None:
-        self._waiting.put((item, work))
+    def start(self, work: Callable[[], Result]) -> None:
+        self._waiting.put(work)
         self.busy += 1
         if self.busy > self._threads:
             self._threads += 1
@@ -53,7 +49,8 @@ class Workers(Generic[Item]):
             self._waiting.put(None)
         self._threads = 0
 
-    def next_finished(self) -> tuple[Item, Exception | None]:
+    def next_finished(self) -> Result | Exception:
+        """What a piece of work returned, or else raised."""
         while True:
             with suppress(queue.Empty):
                 finished = self._finished.get(timeout=0.5)  # Windows takes Ctrl-C between waits
@@ -79,21 +76,15 @@ def as_finished(
 ) -> Iterator[tuple[Item, Result]]:
     """Yield each result as it arrives. After an error no more work starts; what is under way is
     still yielded, since it has been paid for, and then the error is raised."""
-    waiting, workers = deque(enumerate(items)), Workers[int]()
-    results: dict[int, Result] = {}
+    waiting, workers = deque(items), Workers[tuple[Item, Result]]()
     first_error: Exception | None = None
-
-    def run(at: int, item: Item) -> None:
-        results[at] = work(item)
-
     with _long_turns(), closing(workers):
         while workers.busy or (waiting and not first_error):
             while waiting and workers.busy < most and not first_error:
-                at, item = waiting.popleft()
-                workers.start(at, partial(run, at, item))
-            at, error = workers.next_finished()
-            first_error = first_error or error
-            if not error:
-                yield items[at], results.pop(at)
+                workers.start(partial(lambda item: (item, work(item)), waiting.popleft()))
+            if isinstance(finished := workers.next_finished(), Exception):
+                first_error = first_error or finished
+            else:
+                yield finished
     if first_error:
         raise first_error

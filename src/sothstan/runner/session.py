@@ -94,15 +94,24 @@ class Batch:
     arrived: dict[RequestId, Observation] = field(default_factory=dict)
     halted: bool = False
     """A filter has refused one whose refusal stops the others like it."""
-
-    @property
-    def done(self) -> bool:
-        return not (self.waiting or self.under_way)
+    done: bool = False
+    """All of its replies have joined the observations."""
 
     @property
     def load(self) -> int:
         """Long replies set the end of a run, so three of them count as one request under way."""
+        if len(self.requests) == 1:
+            return -1  # a turn of a conversation, for which the next turn waits
         return self.under_way // 3 if self.waiting[0].longest else self.under_way
+
+    def take_in(self, request: Request, observation: Observation) -> None:
+        self.arrived[request.id] = observation
+        self.under_way -= 1
+        if request.halts_on_filter and (
+            observation.fault == "filtered" or observation.finish == "filter"
+        ):
+            self.halted = True
+            self.waiting = deque(each for each in self.waiting if not each.halts_on_filter)
 
 
 class Session:
@@ -131,7 +140,8 @@ class Session:
         self._notices: Counter[int | None] = Counter()
         self.batches: list[Batch] = []
         """Those that have not ended, oldest first."""
-        self._workers: Workers[Batch] = Workers()
+        self._workers = Workers[Batch | None]()
+        self._failing = False
         self._one_at_a_time = threading.Lock()
         self._order = self.new_rng()
         self._places: dict[RequestId, int] = {}
@@ -230,72 +240,83 @@ class Session:
         self._count_notice(observation)
         return observation
 
-    def _run(self, batch: Batch, request: Request) -> None:
-        """In a worker. Each is handed on before another is sent, so a kill finds it on disk."""
-        observation = self._observe(request)
-        with self._one_at_a_time:
-            batch.arrived[request.id] = observation
-            refused = observation.fault == "filtered" or observation.finish == "filter"
-            batch.halted |= request.halts_on_filter and refused
-            if self.on_observation:
-                self.on_observation(observation, self._places[request.id])
+    def _send_on(self, batch: Batch, request: Request) -> Batch | None:
+        """In a worker: send this request and then others, and return the batch that one ends.
+
+        Waking the planning thread for every reply would take a tenth of an audit's CPU. Each
+        observation is handed on before another request is sent, so a kill finds it on disk.
+        """
+        try:
+            while True:
+                observation = self._observe(request)
+                with self._one_at_a_time:
+                    batch.take_in(request, observation)
+                    if self.on_observation:
+                        self.on_observation(observation, self._places[request.id])
+                    if not (batch.waiting or batch.under_way):
+                        return batch
+                    if self._failing or self.on_progress or not (taken := self._take()):
+                        return None
+                batch, request = taken
+        except Exception:
+            self._failing = True
+            raise
 
     def submit(self, requests: Sequence[Request]) -> Batch:
         """Queue requests, in a shuffled order with the slow ones first. `step` sends them."""
-        shuffled = self._order.sample(requests, len(requests))
-        shuffled.sort(key=lambda request: request.longest is None)
-        for request in requests:
-            self._places[request.id] = next(self._place)
-        batch = Batch(requests, deque(shuffled))
-        self.batches += [batch] if requests else []
+        with self._one_at_a_time:
+            shuffled = self._order.sample(requests, len(requests))
+            shuffled.sort(key=lambda request: -request.cap if request.longest else 0)
+            for request in requests:
+                self._places[request.id] = next(self._place)
+            batch = Batch(requests, deque(shuffled), done=not requests)
+            self.batches += [batch] if requests else []
         return batch
 
-    def _start_more(self) -> None:
-        """A batch with the least load goes next, so that a conversation, whose every turn
-        waits for the last, is not held up behind a batch of many. Among those the order is random,
-        so a relay cannot tell from it which requests test identity."""
-        while self._workers.busy < self._options.concurrency:
-            if not (ready := [each for each in self.batches if each.waiting]):
-                return
-            least = min(each.load for each in ready)
-            weights = [len(each.waiting) * (each.load == least) for each in ready]
-            (batch,) = self._order.choices(ready, weights)
-            request = batch.waiting.popleft()
-            batch.under_way += 1
-            self._workers.start(batch, partial(self._run, batch, request))
+    def _take(self) -> tuple[Batch, Request] | None:
+        """A batch with the least load goes next, so that none is held up behind a batch of many.
+        Among those the order is random, so a relay cannot tell which requests test identity."""
+        if not (ready := [(each.load, each) for each in self.batches if each.waiting]):
+            return None
+        least = min(load for load, _ in ready)
+        batches = [each for load, each in ready if load == least]
+        (batch,) = self._order.choices(batches, [len(each.waiting) for each in batches])
+        batch.under_way += 1
+        return batch, batch.waiting.popleft()
 
     def _close(self, batch: Batch) -> None:
-        batch.waiting.clear()
-        self.batches.remove(batch)
-        batch.under_way = 0
-        self.keep(batch.arrived[r.id] for r in batch.requests if r.id in batch.arrived)
+        with self._one_at_a_time:
+            self.batches.remove(batch)
+            self.keep(batch.arrived[r.id] for r in batch.requests if r.id in batch.arrived)
+            batch.done = True
         self._sift_again()
 
     def step(self) -> None:
-        """Send what there is room for, and take in the next reply. If that raises, what is under
-        way is still waited for and kept, since it has been paid for."""
+        """Send what there is room for, and wait until there may be more to plan. If a request
+        raises, what is under way is still waited for and kept, since it has been paid for."""
+        workers = self._workers
         try:
-            self._start_more()
-            batch, error = self._workers.next_finished()
-            batch.under_way -= 1
-            while error and self._workers.busy:
-                self._workers.next_finished()
-            if error:
-                raise error
+            with self._one_at_a_time:
+                while workers.busy < self._options.concurrency and not self._failing:
+                    if not (taken := self._take()):
+                        break
+                    workers.start(partial(self._send_on, *taken))
+            if isinstance(ended := workers.next_finished(), Exception):
+                while workers.busy:
+                    workers.next_finished()
+                self._failing = False
+                raise ended
         except BaseException as stopped:
-            for client in (
-                (self.client, *self.peers) if isinstance(stopped, KeyboardInterrupt) else ()
-            ):
-                client.close()
+            if isinstance(stopped, KeyboardInterrupt):
+                for client in (self.client, *self.peers):
+                    client.close()
             for each in list(self.batches):
                 self._close(each)
             raise
-        if batch.halted:
-            batch.waiting = deque(each for each in batch.waiting if not each.halts_on_filter)
-        if batch.done:
-            self._close(batch)
+        if ended:
+            self._close(ended)
             if self.on_batch:
-                self.on_batch(batch.requests[0].id.probe)
+                self.on_batch(ended.requests[0].id.probe)
         if self.on_progress:
             self.on_progress(len(self.observations) + sum(len(b.arrived) for b in self.batches))
 

@@ -198,12 +198,11 @@ class BaselineTest(IdentityTest):
                 for request in question_block(prompts[ask.question], ask.stage, ask.size, state.rng)
             ]
             if planner.closing:
-                yield Round([], Beside.ALL, len(requests) + planner.unspent)
-            beside = Beside.SOME if planner.calm and not planner.closing else Beside.NOTHING
-            first = not state.seen
-            yield Round(requests, Beside.COUNTS if first else beside, planner.unspent + self._reserve)
-            if first:  # the counts' replies may show a banner, which changes how these are read
-                yield Round([])
+                yield Round([], Beside.ALL, len(requests) + planner.unspent, requests)
+            else:
+                beside = Beside.SOME if planner.calm else Beside.NOTHING
+                reserved = planner.unspent + self._reserve
+                yield Round(requests, beside if state.seen else Beside.COUNTS, reserved)
             self._examine(state.seen)
 
     def plain_swap(self, observations: Observations) -> bool:

@@ -211,10 +211,8 @@ class ReferenceTest(IdentityTest):
                 yield Round(requests, Beside.NOTHING if state.brief else Beside.COUNTS)
                 continue
             early, closing = requests[:-_CLOSING], requests[-_CLOSING:]
-            left, before = quota.most - len(state.seen) - len(early), refusals(state.seen)
-            yield Round(early, Beside.ALL, max(len(closing), left))
-            if refusals(state.seen) == before:
-                yield Round(closing)
+            left = quota.most - len(state.seen) - len(early)
+            yield Round(early, Beside.ALL, max(len(closing), left), closing)
 
     def plain_swap(self, observations: Observations) -> bool:
         return self.evidence(observations).outcome in _SWAPS
