@@ -49,6 +49,8 @@ _PIECE = re.compile(rf" *[{_OPENS}]*(?:[{_WIDE}]|[^ {_WIDE}]+)[{_CLOSES}]*")
 
 
 def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(
         0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
         for char in text
@@ -59,6 +61,8 @@ def wrap(text: str, columns: int | None) -> list[str]:
     """A word is cut only if it is longer than a line. With no `columns`, there is one line."""
     if columns is None:
         return [text]
+    if width(text) <= columns:
+        return [text.rstrip(" ")]
     lines, used = [""], 0
     for whole in _PIECE.findall(text):
         for piece in [whole] if width(whole.lstrip()) <= columns else whole:

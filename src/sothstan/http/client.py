@@ -200,6 +200,7 @@ class ApiClient:
             choices=reply.choices,
             dropped=tuple(sorted(sent.dropped)),
             sent=estimate(sent.request, per_byte=2 / 3).prompt_tokens + self.sender.added_prompt,
+            length=len(reply.text.encode()),
             retries=retried,
             at=attempt.at,
             request_id=attempt.request_id,

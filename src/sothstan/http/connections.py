@@ -97,14 +97,17 @@ def _tls_context() -> ssl.SSLContext:
 def _is_alive(idle: _Idle) -> bool:
     """An open connection has nothing to read between replies, and a closed one has its end."""
     seconds = time.monotonic() - idle.since
-    if _JUST_USED < seconds < _LONGEST_IDLE:
-        with suppress(OSError):
-            idle.connection.sock.setblocking(False)
-            try:
-                idle.connection.sock.recv(1)
-            except (BlockingIOError, ssl.SSLWantReadError):
-                return True
-    return seconds <= _JUST_USED
+    if seconds >= _LONGEST_IDLE:
+        return False
+    if seconds < _JUST_USED:
+        return True
+    with suppress(OSError):
+        idle.connection.sock.setblocking(False)
+        try:
+            idle.connection.sock.recv(1)
+        except (BlockingIOError, ssl.SSLWantReadError):
+            return True
+    return False
 
 
 def _close_all(idle: list[_Idle]) -> None:

@@ -132,14 +132,22 @@ MOST_RULES = len(_RULES)
 
 
 @cache
-def _pieces(template: str) -> list[list[str]]:
-    """The options for each piece of a text. A piece that is fixed has one."""
-    return [piece.split("|") for piece in _OPTIONS.split(template)]
+def _pieces(template: str) -> tuple[str, list[tuple[list[str], int, str]]]:
+    """The text's start, and for each choice: its options, the bits to draw and the text after."""
+    start, *rest = _OPTIONS.split(template)
+    choices = zip((each.split("|") for each in rest[::2]), rest[1::2], strict=True)
+    return start, [(options, len(options).bit_length(), after) for options, after in choices]
 
 
 def _draw(template: str, rng: random.Random) -> str:
-    """The bank and stored baselines hold the counts of seeded draws, so these must not change."""
-    return "".join([rng.choice(each) if each[1:] else each[0] for each in _pieces(template)])
+    """The bank and stored baselines hold the counts of seeded draws, so these must not change.
+    They are made from plain bits, since `rng.choice` may differ between versions of Python."""
+    text, choices = _pieces(template)
+    for options, bits, after in choices:
+        while (at := rng.getrandbits(bits)) >= len(options):
+            pass
+        text += options[at] + after
+    return text
 
 
 def briefing(rng: random.Random, rules: int = MOST_RULES) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -219,20 +219,27 @@ class Check(Job):
         self.skipped = before
         return None
 
-    def run(self) -> Result:
-        try:
-            self.gather(self._record if self._records else self._work)
-        except ApiError as error:
-            if result := self._decided_before(error):
-                return result
-            raise
-        result = self._judged()
-        verdict = result.sealed.report.verdict
+    def _ask_for_a_second_opinion(self) -> None:
+        evidence = self.evidence()
+        if not self.test.provisional(evidence.observations, evidence.run).rejected:
+            return
+        verdict = self._judged().sealed.report.verdict
         if second := verdict and self.test.second_opinion(verdict):
             self.skipped = [skip for skip in self.skipped if skip.probes != (second.probe,)]
             with suppress(ApiError):  # the first verdict stands
                 self.gather(lambda: self._ask_aside(second))
-        return self._judged() if self.ledger.close(self.options.rng) or second else result
+
+    def run(self) -> Result:
+        with closing(self.session):
+            try:
+                self.gather(self._record if self._records else self._work)
+            except ApiError as error:
+                if result := self._decided_before(error):
+                    return result
+                raise
+            self._ask_for_a_second_opinion()
+            self.ledger.close(self.options.rng)
+        return self._judged()
 
 
 def probe_job(url: str, model: str, options: Options, cheaper: Sequence[str] = ()) -> Check:

@@ -158,7 +158,7 @@ class Collect(Job):
         try:
             return self._collect()
         finally:
-            self.session.hang_up()
+            self.session.close()
             if self._log:
                 self._log.close()
 

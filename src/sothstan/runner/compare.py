@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import replace
 
 from ..errors import UsageError
@@ -78,4 +79,6 @@ class Compare(Job):
         self.session.run_probes(self.probes, self.setup)
 
     def run(self) -> Comparison:
-        return judge_comparison(self.gather(self._work))
+        with closing(self.session):
+            self.gather(self._work)
+        return judge_comparison(self.evidence())

@@ -317,13 +317,15 @@ class Job:
         depth = self.options.depth
         return Evidence(self.kind, self.url, run, observations, self.spending, depth, self.peer_url)
 
-    def failure(self, error: SothstanError) -> Sealed:
-        """A failed run's report has no verdict, and keeps its observations."""
+    def failed_report(self, error: SothstanError) -> Report:
+        """It has no verdict, and keeps its observations."""
         report = Report(self.evidence(), error=Failure(error.kind, error.text))
-        embed = self.options.embed_baselines
-        return seal_report(with_baselines(report, self.claimed, self.rivals, embed))
+        return with_baselines(report, self.claimed, self.rivals, self.options.embed_baselines)
 
-    def gather(self, work: Callable[[], None]) -> Evidence:
+    def failure(self, error: SothstanError) -> Sealed:
+        return seal_report(self.failed_report(error))
+
+    def gather(self, work: Callable[[], None]) -> None:
         """A spent budget or time limit ends the work, and what was seen is judged. A failing
         endpoint raises."""
         try:
@@ -343,6 +345,3 @@ class Job:
         except KeyboardInterrupt:  # a worker must not start a client after its home is removed
             self.client.close()
             raise
-        finally:
-            self.session.hang_up()
-        return self.evidence()

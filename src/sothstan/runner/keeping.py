@@ -19,7 +19,7 @@ def keep_on_disk(job: Job, log: EvidenceLog, resume: Json | None = None) -> None
         nonlocal described
         if (settled := (job.client.shape, tuple(job.skipped))) != described:
             described = settled
-            log.describe(job.failure(Interrupted()).report, resume)
+            log.describe(job.failed_report(Interrupted()), resume)
         log.add(place, observation, job.spending)
 
     job.session.on_observation = add

@@ -320,7 +320,7 @@ class Session:
         if self.on_progress:
             self.on_progress(len(self.observations) + sum(len(b.arrived) for b in self.batches))
 
-    def hang_up(self) -> None:
+    def close(self) -> None:
         """Free the threads and connections that were kept for the next request."""
         self._workers.close()
         for client in (self.client, *self.peers):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -103,10 +103,12 @@ class Sifter:
         for word in () if self._baselines else answer:
             self._hold(word, request.id)
         text = reply.text
+        if is_itemised(text) or _LONE_NUMBER.fullmatch(text):
+            return answer
         said = folded(text) + folded(reply.thinking)
         taken = {w for w in answer if all(part in said for part in w.split("_"))}
         taken -= {w for w in taken if w.isdigit() and len(w) <= 3}
-        if not taken or is_itemised(text) or _LONE_NUMBER.fullmatch(text):
+        if not taken:
             return answer
         common = overlap(request, text)
         if common.related and common.shared > bool(self._baselines):
@@ -128,7 +130,8 @@ class Sifter:
 
     def hear(self, request: Request, reply: Reply, redact: Callable[[str], str]) -> None:
         key = request.id, reply.sha256
-        reply = replace(reply, text=reply.text[:_LONGEST], unparted=reply.unparted[:_LONGEST])
+        if max(len(reply.text), len(reply.unparted)) > _LONGEST:
+            reply = replace(reply, text=reply.text[:_LONGEST], unparted=reply.unparted[:_LONGEST])
         with self._lock:
             self._heard[key] = _Heard(request, reply, redact)
             written = reply.output_tokens and reply.output_tokens - (reply.thinking_tokens or 0)
@@ -138,11 +141,12 @@ class Sifter:
                     del self._unquoted[name]
                     self._released += 1
 
-    def _clearly_better(self, request: Request, text: str, others: list[str]) -> str | None:
+    def _clearly_better(self, request: Request, text: str, others: Iterable[str]) -> str | None:
         topic = request.topic
-        others = [other for other in others if other != text]
         # Design replies are to bare questions, and show nothing of those under a system prompt.
-        if request.system or not (topic and others and self._baselines):
+        if request.system or not (topic and self._baselines):
+            return None
+        if not (others := [other for other in others if other != text]):
             return None
         best = max(others, key=lambda other: self._familiarity(topic, other))
         gain = self._familiarity(topic, best) - self._familiarity(topic, text)
@@ -151,44 +155,51 @@ class Sifter:
     def sift(self, observation: Observation) -> Observation:
         """`observation` is as the client made it."""
         with self._lock:
-            observation = replace(observation, noted=self._agreed_notes(observation))
+            if (noted := self._agreed_notes(observation)) != observation.noted:
+                observation = replace(observation, noted=noted)
             heard = self._heard.get((observation.id, observation.sha256))
-            if heard is None:
-                return observation
-            request, reply, redact = heard
-            whole = (reply.unparted or reply.text).strip()
-            own, foreign = self._gateway.split(request, reply.text)
-            if foreign and not (own or reply.tool_calls):
-                return Observation(
-                    observation.id,
-                    observation.status,
-                    "notice",
-                    set_apart=self._quote(request, reply, foreign),
-                    noted=observation.noted,
-                    gateway=observation.gateway,
-                    retries=observation.retries,
-                    at=observation.at,
-                    request_id=observation.request_id,
-                )
-            if self._clearly_better(request, own, [whole]):
-                self._as_in_baselines.add(request.id)
-            answered = observation.answer is not None
-            if self._baselines_hold_it or request.id in self._as_in_baselines:
-                own, foreign = whole, ""
-                if reply.unparted:
-                    reply, answered = replace(reply, thinking=""), reply.finish != "filter"
-            elif later := self._clearly_better(request, own, list(_after_a_preamble(own))):
-                own, foreign, reply = later, foreign or UNQUOTED, replace(reply, thinking=own)
-            answer: Answer = ()
-            if answered and request.normalise:
-                reply = replace(reply, text=own)
+            return self._sifted(observation, *heard) if heard else observation
+
+    def _sifted(
+        self, observation: Observation, request: Request, whole: Reply, redact: Callable[[str], str]
+    ) -> Observation:
+        own, foreign = self._gateway.split(request, whole.text)
+        if foreign and not (own or whole.tool_calls):
+            return Observation(
+                observation.id,
+                observation.status,
+                "notice",
+                set_apart=self._quote(request, whole, foreign),
+                noted=observation.noted,
+                gateway=observation.gateway,
+                retries=observation.retries,
+                at=observation.at,
+                request_id=observation.request_id,
+            )
+        reply, unparted = whole, (whole.unparted or whole.text).strip()
+        if self._clearly_better(request, own, [unparted]):
+            self._as_in_baselines.add(request.id)
+        answered = observation.answer is not None
+        if self._baselines_hold_it or request.id in self._as_in_baselines:
+            own, foreign = unparted, ""
+            if reply.unparted:
+                reply, answered = replace(reply, thinking=""), reply.finish != "filter"
+        elif later := self._clearly_better(request, own, _after_a_preamble(own)):
+            own, foreign, reply = later, foreign or UNQUOTED, replace(reply, thinking=own)
+        if own != reply.text:
+            reply = replace(reply, text=own)
+        answer = observation.answer
+        if answered and request.normalise:
+            if reply is not whole or answer is None:
                 answer = tuple(map(redact, request.normalise(reply)))
-                answer = self._agreed_words(request, reply, answer)
-            foreign = self._gateway.quote(foreign)
+            answer = self._agreed_words(request, reply, answer) or None
+        length = len(own.encode())
+        if reply is whole and (answer, length) == (observation.answer, observation.length):
+            return observation
         return replace(
             observation,
-            answer=answer or None,
+            answer=answer,
             thought=reply.thought,
-            length=len(own.encode()),
-            set_apart=printable(foreign, _QUOTED) or None,
+            length=length,
+            set_apart=printable(self._gateway.quote(foreign), _QUOTED) or None,
         )

@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ..errors import ApiError
@@ -246,6 +245,8 @@ def _asked_wait(headers: Mapping[str, str], error: dict[str, Any]) -> float | No
     for hint, unit in hints:
         if isinstance(hint, str) and (number := re.fullmatch(r"\s*([0-9]+\.?[0-9]*)s?\s*", hint)):
             return float(number[1]) * unit
+    from email.utils import parsedate_to_datetime  # slow to load, and only senders come here
+
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         then, now = (parsedate_to_datetime(headers[name]) for name in ("retry-after", "date"))
         return max(0.0, (then - now).total_seconds())

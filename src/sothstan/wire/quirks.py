@@ -94,8 +94,8 @@ class Quirks:
         instructions = self._instructions.get(shape.api, 0)
         marked = shape.api == "messages" and request.cached_system and "cache_marks" not in dropped
         system = request.system if marked else whole_system(request) or _INSTRUCTIONS[instructions]
-        return Fitted(
-            replace(
+        if dropped or request.cached_system or (system, cap) != (request.system, request.cap):
+            request = replace(
                 request,
                 system=system,
                 cached_system=request.cached_system if marked else None,
@@ -105,11 +105,11 @@ class Quirks:
                 temperature=None if "temperature" in dropped else request.temperature,
                 logprobs=request.logprobs and "logprobs" not in dropped,
                 choices=1 if "n" in dropped else request.choices,
-            ),
-            replace(shape, effort=None if "effort" in dropped else effort, stream=stream),
-            dropped,
-            instructions,
-        )
+            )
+        effort = None if "effort" in dropped else effort
+        if (effort, stream) != (shape.effort, shape.stream):
+            shape = replace(shape, effort=effort, stream=stream)
+        return Fitted(request, shape, dropped, instructions)
 
     @staticmethod
     def _optional(request: Request, api: str, effort: str | None = None) -> list[str]:
