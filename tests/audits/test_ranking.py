@@ -70,16 +70,16 @@ def test_one_sentence_says_which_to_keep(label, second, said):
 def test_an_audit_opens_with_its_ranking_in_every_format(cli, hosts):
     flaky = changes.sometimes(0.25, cheats.refuse(503, "busy"))
     relays = {
+        "good": Relay(CORAL),
         "swap": Relay(CORAL_MINI),
         "<i>flaky": Relay(CORAL, flaky),
         "no cache": CHEATS["Never hits the prompt cache"][0](0),
-        "good": Relay(CORAL),
     }
     hosts.write_csv(relays, model="coral")
     result = cli("audit", "t.csv", "--price", "4/20/0.2/5", "-o", "a.csv", "-o", "a.html")
     with open("a.csv", encoding="utf-8-sig") as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
-    assert [row["rank"] for row in rows.values()] == ["4", "2", "3", "1"]
+    assert [row["rank"] for row in rows.values()] == ["1", "4", "2", "3"]
     assert (rows["<i>flaky"]["service_status"], rows["no cache"]["cache_hits"]) == ("failed", "0")
     assert float(rows["no cache"]["session_cost_low"]) > 5 * float(
         rows["good"]["session_cost_high"]
@@ -90,4 +90,6 @@ def test_an_audit_opens_with_its_ranking_in_every_format(cli, hosts):
         assert "compared only in one currency" in " ".join(shown.split())
     assert "<i>flaky" not in page
     assert re.findall(r'class="cell (\w+)"', page).count("good") == 1
-    assert page.count("treat a coding agent differently") == 1
+    assert re.findall(r'class="cell (\w+)"', page)[-1] == "good"
+    assert [page.count(said) for said in ("treat a coding agent", "Not tried")] == [1, 1]
+    assert "Not tried" not in result.out

@@ -14,8 +14,9 @@ from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, CORAL, CORAL_MINI, FERN, Relay, changes
 from sothstan.mock.models import length_asked
 from sothstan.render import render
+from sothstan.render.check.advice import advice
 from sothstan.render.check.headline import caveats, headline
-from sothstan.render.check.page import advice, report_page
+from sothstan.render.check.page import report_page
 from sothstan.render.check.summary import summary
 
 HAN = re.compile("[\u4e00-\u9fff]")
@@ -63,8 +64,8 @@ def test_the_first_lines_give_the_finding_and_its_limits(case, said, misses):
 def test_only_the_built_in_references_are_called_a_third_partys():
     report = report_of("swapped")
     assert "not the built-in ones" in caveats(report)[0].en
-    verdict = replace(report.verdict, identity=replace(report.identity, references=built_in().used))
-    (said,) = caveats(replace(report, verdict=verdict))
+    identity = replace(report.identity, references=built_in().used)
+    (said,) = caveats(replace(report, identity=identity))
     assert said.en.startswith("It was compared with a third party's samples of coral (")
 
 

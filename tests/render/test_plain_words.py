@@ -13,14 +13,15 @@ import cheats
 import pytest
 import safety_cheats
 from mock_ledgers import NewApi, Terms
-from support import ROOT, URL, check
+from support import KEY, ROOT, URL, check
 
 import sothstan
 from sothstan.cli import build_parser
 from sothstan.cli.console import Console
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Relay, changes
-from sothstan.render import terminal
-from sothstan.render.check.page import advice, report_page
+from sothstan.render import render, terminal
+from sothstan.render.check.advice import advice
+from sothstan.render.check.page import report_page
 from sothstan.render.check.seller import deciding
 from sothstan.text import width
 
@@ -40,8 +41,8 @@ FLAKY = changes.sometimes(0.25, cheats.refuse(503, "busy"))
 NO_CACHE = changes.set_reply(cache_reads=0, cache_writes=0)
 RUNS = {
     "honest": coral,
-    "honest, with a ledger": lambda: coral(relay=ledger()),
-    "overcharges": lambda: coral(relay=ledger(factor=3)),
+    "honest, with a ledger": lambda: coral(relay=ledger(), api_key=KEY),
+    "overcharges": lambda: coral(relay=ledger(factor=3), api_key=KEY),
     "swap": lambda: coral(served=CORAL_MINI),
     "mix": lambda: coral(changes.mix(CORAL_MINI, 0.4)),
     "no reference": lambda: coral(model="new-model", served=replace(AQUA, name="new-model")),
@@ -106,13 +107,45 @@ def test_a_result_is_one_screen_of_plain_words_that_agree(name):
     statuses = {name: line.status.value for name, line in report.lines.items()}
     assert not ("failed" in statuses.values() and "Nothing for now" in text)
     assert "The model is right" not in text or statuses["model"] == "passed"
+    assert not ("failed" in statuses.values() and "AUTHENTIC: This behaves like" in text)
+    assert not re.search(r"passed Not checked", text)
     if statuses.get("bill") == "passed":
+        assert ("not the deductions" in text) == ("ledger" in report.lines.bill.not_checked)
         hidden = [f.figures["tokens"] for f in report.findings if f.kind == "extra_input_tokens"]
         assert max(hidden, default=0) < 100 or "hidden" in text.partition("Cache ")[0]
     for step in advice(report):
         command = re.search(r"sothstan ([a-z-]+)", step.en)
         allowed = flags_of(command[1] if command else report.evidence.kind)
         assert set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", step.en)) <= allowed, step.en
+
+
+def words(name):
+    return " ".join(screen(report_of(name), "en").split())
+
+
+def test_an_overcharge_is_not_followed_by_the_sum_that_was_due_as_the_sum_spent():
+    assert "Bill failed" in words("overcharges")
+    assert "though more was deducted" in words("overcharges")
+    assert "was deducted:" not in words("honest, with a ledger")
+
+
+def test_a_pass_on_a_spent_budget_advises_a_higher_limit():
+    assert "higher limit" in words("small budget")
+    assert "Features not checked The budget was too small" in words("small budget")
+
+
+def test_a_cache_that_passed_is_not_called_unmeasured():
+    """Through a client, the cache is seen to work, and a session's hits stay unknown."""
+    report = report_of("honest")
+    cost = report.verdict.session_cost._replace(high=13.31, cache_measured=False)
+    shown = screen(replace(report, verdict=replace(report.verdict, session_cost=cost)), "en")
+    assert "depending on how often a long conversation hits" in " ".join(shown.split())
+    assert "not measured" in words("swap")
+
+
+def test_danger_is_red_though_the_label_is_only_suspicious():
+    (name,) = (name for name in RUNS if name.startswith("Adds `curl"))
+    assert '<header class="bad">' in render(report_page(report_of(name)), ".html", "en")
 
 
 COMMAND = re.compile(

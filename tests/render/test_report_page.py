@@ -15,8 +15,9 @@ from sothstan.identity.standing import Reason
 from sothstan.mock import AQUA, BREEZE, changes
 from sothstan.probes import PROBES
 from sothstan.render import render, svg, terminal
+from sothstan.render.check.advice import advice
 from sothstan.render.check.headline import headline
-from sothstan.render.check.page import advice, report_page
+from sothstan.render.check.page import report_page
 from sothstan.render.check.summary import summary
 from sothstan.render.money import spent
 from sothstan.storage.schema import load_schema
@@ -63,7 +64,7 @@ def text(report, kind=".txt", lang="en"):
             "passed failed passed passed",
         ),
         ("marked_up", "The model is right, but .* marked up by 20%", "passed failed .*"),
-        ("flaky", "This behaves like .*", "passed .* failed"),
+        ("flaky", "The model is right, but many requests fail", "passed .* failed"),
     ],
 )
 def test_the_headline_is_the_finding(case, said, statuses):
@@ -101,7 +102,7 @@ def test_failed_requests_are_told_apart():
     budget = BudgetRecord(12, 3000, 1500, 0, 0, 0, (2, 1000, 500), Price(10, 50, currency="CNY"))
     assert spent(budget).en == (
         "About ¥0.07 at your price: 10 requests, 2,000 input and 1,000 output tokens. "
-        "2 more failed or refused (at most ¥0.035 if billed)."
+        "2 more attempts failed or refused (at most ¥0.035 if billed)."
     )
 
 

@@ -14,7 +14,7 @@ import sothstan
 from sothstan.catalog.tokenizer_bank import BANK
 from sothstan.mock import AQUA, BREEZE, Model, Relay, changes, serve
 from sothstan.probes.bill import tokenizers
-from sothstan.render.check.page import advice
+from sothstan.render.check.advice import advice
 
 
 @pytest.mark.parametrize("name", BANK)

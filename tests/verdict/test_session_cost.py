@@ -51,7 +51,7 @@ def test_the_sentence_sets_the_cost_beside_the_price_and_the_vendors():
 
     assert sentence(cost(NEVER, quote="0.3x")) == (
         "A 50-turn coding session costs about $4.29 at your price (2.4x the vendor's $1.76; "
-        "its price suggests $0.53), because the prompt cache misses."
+        "it should be $0.53), because the prompt cache misses."
     )
     assert sentence(cost(WORKS)) == "A 50-turn coding session costs about $1.76 at list price."
     assert sentence(cost(quote="1xcny")) == (

@@ -6,8 +6,15 @@ from ..text import Text, join
 from ..verdict.history import RECENT, Change, Entry, FailedLine, History, NewAlarm
 from . import svg
 from .page import CANNOT_SHOW, Facts, Figure, Page, Table, Words
-from .words import AREAS, CHAIN, NOTE, TONES, VERDICTS, when
+from .words import AREAS, CHAIN, NOTE, TONES, VERDICT, VERDICTS, when, with_stop, without_stop
 
+_HEADER = (
+    Text("Time (UTC)", "时间（UTC）"),
+    VERDICT,
+    Text("Details", "详情"),
+    Text("Requests", "请求数"),
+    CHAIN,
+)
 _STRICTER = Text(
     "The change alarm is stricter than one check, which flags up to 1 honest run in 100.",
     "变化警报比单次检测更严格；单次检测至多会误报百分之一的诚实接口。",
@@ -62,10 +69,8 @@ def _failed_line(failed: FailedLine, history: History) -> Text:
 
 
 def _keeps_failing(history: History) -> Text:
-    count, of = (
-        history.recent_rejections,
-        min(int(RECENT), sum(bool(e.label) for e in history.entries)),
-    )
+    count = history.recent_rejections
+    of = min(int(RECENT), sum(bool(entry.label) for entry in history.entries))
     return Text(
         f"{count} of the last {of} verdicts are against the claimed model",
         f"最近 {of} 次结论中有 {count} 次与声称的模型不符",
@@ -82,7 +87,7 @@ def news(history: History) -> list[Text]:
         _failed_line(each, history) for each in history.failed_lines if each.cleared in (None, now)
     ]
     if history.keeps_failing:
-        said.append(join([_keeps_failing(history), Text(".", "。")], ""))
+        said.append(with_stop(_keeps_failing(history)))
     tested = [entry for entry in before if entry.label]
     if not said and last.label and tested and (was := tested[-1]).label != last.label:
         time = when(was.date)
@@ -120,8 +125,7 @@ def _heading(history: History) -> tuple[str, Text]:
             "CHANGED 曾变化：偏离过声称的模型，现已恢复",
         )
     if standing := [each for each in history.failed_lines if each.cleared is None]:
-        en, zh = _failed_line(standing[-1], history)
-        return "SUSPICIOUS", Text(en.removesuffix("."), zh.removesuffix("。"))
+        return "SUSPICIOUS", without_stop(_failed_line(standing[-1], history))
     checks = len(history.entries)
     if flagged := sum(entry.label in ("SUSPICIOUS", "MISMATCH") for entry in history.entries):
         return "SUSPICIOUS", Text(
@@ -159,24 +163,11 @@ def history_page(history: History) -> Page:
         ),
         [(TONES[each], VERDICTS[each]) for each in dict.fromkeys(labels)],
     )
-    table = Table(
-        [
-            Text("Time (UTC)", "时间（UTC）"),
-            Text("Verdict", "结论"),
-            Text("Details", "详情"),
-            Text("Requests", "请求数"),
-            CHAIN,
-        ],
-        [
-            [
-                when(e.date),
-                VERDICTS[name],
-                _detail(e),
-                str(e.requests_used),
-                e.report_head[:12],
-            ]
-            for e, name in zip(entries, labels, strict=True)
-        ],
-    )
+    rows: list[list[Words]] = [
+        [when(e.date), VERDICTS[name], _detail(e), str(e.requests_used), e.report_head[:12]]
+        for e, name in zip(entries, labels, strict=True)
+    ]
     subject = f"{entries[0].model} @ {entries[0].url}"
-    return Page(*_heading(history), subject, [timeline, Facts(facts), table], [CANNOT_SHOW])
+    return Page(
+        *_heading(history), subject, [timeline, Facts(facts), Table(_HEADER, rows)], [CANNOT_SHOW]
+    )

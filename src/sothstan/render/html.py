@@ -44,7 +44,7 @@ blockquote{margin:0;padding:.4rem .9rem;background:#f5f6f8;border-left:3px solid
 -webkit-user-select:all;user-select:all}
 summary{cursor:pointer}summary h2{display:inline}details>p{color:var(--none);font-size:.92rem}
 i{display:inline-block;width:.8em;height:.8em;border-radius:50%;background:var(--c);margin-right:.3em}
-p span{margin-right:1em}
+p span{display:inline-block;margin-right:1em}
 svg{display:block;width:100%;overflow:visible}
 svg text{font-size:13px;fill:var(--none)}svg line{stroke:var(--line)}
 svg circle,svg rect{fill:var(--c)}svg .series line{stroke:var(--c);stroke-width:2}

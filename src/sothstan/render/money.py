@@ -6,8 +6,10 @@ import re
 
 from ..catalog.prices import Price, list_price, multiple
 from ..text import Text, join
+from ..verdict.lines import Status
 from ..verdict.report import BudgetRecord, Report
-from ..verdict.session_cost import TURNS, Cause, SessionCost
+from ..verdict.session_cost import TURNS, Basis, Cause, SessionCost
+from .words import NOTHING, plural, span
 
 _CAUSES: dict[Cause, Text] = {
     "cache_misses": Text("the prompt cache misses", "提示词缓存不命中"),
@@ -15,7 +17,12 @@ _CAUSES: dict[Cause, Text] = {
     "counts": Text("extra tokens are billed", "多计了 token"),
     "rate": Text("the relay deducts more than its price", "实际扣费高于标价"),
 }
-_NOTHING = Text("", "")
+_AT: dict[Basis, Text] = {
+    "charged": Text("here", "在这里"),
+    "quoted": Text("at your price", "按你给的价格"),
+    "published": Text("at the relay's public price", "按中转的公开价格"),
+    "list": Text("at list price", "按官方价"),
+}
 _SLIGHT = 0.01
 """Of a run's cost. The money for requests that are meant to be refused is not told below this."""
 
@@ -33,12 +40,6 @@ def quoted(price: Price) -> Text:
     return Text(f"{rates} a million input/output tokens", f"每百万输入/输出 token {rates}")
 
 
-def _at(price: Price) -> Text:
-    return (
-        Text("at list price", "按官方价") if price.listed else Text("at your price", "按你给的价格")
-    )
-
-
 def of_swap(model: str, substitute: str) -> Text | None:
     ours, theirs = list_price(model), list_price(substitute)
     if not (ours and theirs):
@@ -49,25 +50,38 @@ def of_swap(model: str, substitute: str) -> Text | None:
     )
 
 
-def _span(low: str, high: str) -> Text:
-    return Text(low, low) if low == high else Text(f"{low} to {high}", f"{low} 到 {high}")
-
-
 def _beside(cost: SessionCost) -> Text:
     """What the advertised price suggests, if that is less, and the vendor's own cost."""
     parts = []
     if cost.advertised and cost.causes:
         fair = Price(currency=cost.currency).show(cost.advertised)
-        parts.append(Text(f"its price suggests {fair}", f"按标价应为 {fair}"))
+        parts.append(Text(f"it should be {fair}", f"本应是 {fair}"))
     if cost.vendor and (cost.basis != "list" or cost.causes):
         own = Price().show(cost.vendor)
         en, zh = f"the vendor charges {own}", f"官方是 {own}"
         if cost.currency == "USD":
-            times = _span(*(multiple(each / cost.vendor) for each in (cost.low, cost.high)))
+            times = span(multiple(cost.low / cost.vendor), multiple(cost.high / cost.vendor), "到")
             en, zh = f"{times.en}x the vendor's {own}", f"是官方 {own} 的 {times.zh} 倍"
         parts.insert(0, Text(en, zh))
     en, zh = join(parts, "; ", "；")
-    return Text(f" ({en})", f"（{zh}）") if parts else _NOTHING
+    return Text(f" ({en})", f"（{zh}）") if parts else NOTHING
+
+
+def _why(cost: SessionCost, cache: Status) -> Text:
+    """What makes a session dear, or its cost a range."""
+    why = NOTHING
+    if cost.causes:
+        en, zh = join((_CAUSES[cause] for cause in cost.causes), " and ", "，而且")
+        why = Text(f", because {en}", f"，因为{zh}")
+    if cost.low == cost.high or (cost.cache_measured and cost.causes != ("cache_misses",)):
+        return why
+    if cache is Status.NOT_CHECKED:
+        return join([why, Text("; the prompt cache was not measured", "；提示词缓存没有测到")], "")
+    hits = Text(
+        ", depending on how often a long conversation hits the prompt cache",
+        "，取决于长对话的提示词缓存命中率",
+    )
+    return hits if cost.cache_measured else join([why, hits], "")
 
 
 def of_session(report: Report) -> Text | None:
@@ -77,58 +91,43 @@ def of_session(report: Report) -> Text | None:
     if report.verdict.claim_mismatch and cost.basis == "list" and not cost.cache_measured:
         return None  # it would only be the list price of a model that is not served
     show = Price(currency=cost.currency).show
-    money, beside = _span(show(cost.low), show(cost.high)), _beside(cost)
-    at = {
-        "charged": Text("here", "在这里"),
-        "quoted": Text("at your price", "按你给的价格"),
-        "published": Text("at the relay's public price", "按中转的公开价格"),
-        "list": Text("at list price", "按官方价"),
-    }[cost.basis]
-    why = _NOTHING
-    if cost.causes:
-        en, zh = join((_CAUSES[cause] for cause in cost.causes), " and ", "，而且")
-        why = Text(f", because {en}", f"，因为{zh}")
-        if cost.low != cost.high and cost.causes == ("cache_misses",):
-            why = Text(", by how often the prompt cache misses", "，取决于提示词缓存的命中率")
-    if not cost.cache_measured and cost.low != cost.high:
-        why = join([why, Text("; the prompt cache was not measured", "；提示词缓存没有测到")], "")
+    money, at = span(show(cost.low), show(cost.high), "到"), _AT[cost.basis]
+    en, zh = join([_beside(cost), _why(cost, report.lines.cache.status)], "")
     return Text(
-        f"A {TURNS}-turn coding session costs about {money.en} {at.en}{beside.en}{why.en}.",
-        f"一次 {TURNS} 轮的编程会话{at.zh}约需 {money.zh}{beside.zh}{why.zh}。",
+        f"A {TURNS}-turn coding session costs about {money.en} {at.en}{en}.",
+        f"一次 {TURNS} 轮的编程会话{at.zh}约需 {money.zh}{zh}。",
     )
 
 
-def tokens(requests: int, read: int, written: int) -> Text:
-    return Text(
-        f"{requests:,} request{'s' * (requests != 1)}, "
-        f"{read:,} input and {written:,} output tokens",
-        f"{requests:,} 次请求，{read:,} 个输入 token、{written:,} 个输出 token",
-    )
+def _failed(budget: BudgetRecord, by_design: bool) -> Text:
+    """A failed attempt may or may not be billed, so it is told apart, at its most."""
+    price, count, most = budget.price, budget.failed[0], budget.cost(*budget.failed)
+    many = Text(plural(count, "attempt"), f"共 {count:,} 次")
+    if budget.answered[0]:
+        many = Text(plural(count, "more attempt"), f"另有 {count:,} 次")
+    fate, billed = Text("failed or refused", "失败或被拒绝"), NOTHING
+    if by_design:
+        fate = Text("refused, as the test expects", "被拒绝，属于检测的正常步骤")
+    if price and most and not (by_design and most < _SLIGHT * budget.cost(*budget.answered)):
+        cost = price.show(most)
+        billed = Text(f" (at most {cost} if billed)", f"（即使计费也不超过 {cost}）")
+    return Text(f"{many.en} {fate.en}{billed.en}.", f"{many.zh}{fate.zh}{billed.zh}。")
 
 
-def spent(budget: BudgetRecord, by_design: bool = False) -> Text:
-    """A failed request may or may not be billed, so it is told apart, at its most."""
-    price, failed = budget.price, budget.failed
-    answered = budget.answered
-    en, zh = tokens(*answered)
-    parts = [Text(f"{en}.", f"{zh}。")] if answered[0] else []
-    if price and parts:
-        total = budget.cost(*answered) if budget.spent is None else budget.spent
-        cost, at = price.show(total), _at(price)
-        parts = [Text(f"About {cost} {at.en}: {en}.", f"{at.zh}约 {cost}：{zh}。")]
-    if count := failed[0]:
-        more = Text(" more", "另有") if parts else Text(f" request{'s' * (count != 1)}", "共")
-        most = Text("", "")
-        slight = by_design and budget.cost(*failed) < _SLIGHT * budget.cost(*answered)
-        if price and not slight and (cost := price.show(budget.cost(*failed))) != price.show(0):
-            most = Text(f" (at most {cost} if billed)", f"（即使计费也不超过 {cost}）")
-        fate = Text("failed or refused", "失败或被拒绝")
-        if by_design:
-            fate = Text("refused, as the test expects", "被拒绝，属于检测的正常步骤")
-        parts.append(
-            Text(
-                f"{count:,}{more.en} {fate.en}{most.en}.",
-                f"{more.zh} {count:,} 次{fate.zh}{most.zh}。",
-            )
-        )
-    return join(parts)
+def spent(budget: BudgetRecord, by_design: bool = False, deducted_more: bool = False) -> Text:
+    """`by_design` says that every request which failed was meant to be refused."""
+    requests, read, written = budget.answered
+    en = f"{plural(requests, 'request')}, {read:,} input and {written:,} output tokens."
+    zh = f"{requests:,} 次请求，{read:,} 个输入 token、{written:,} 个输出 token。"
+    if price := budget.price:
+        cost, at = price.show(budget.total), _AT["list" if price.listed else "quoted"]
+        more = Text(", though more was deducted", "，但实际扣得更多") if deducted_more else NOTHING
+        en, zh = f"About {cost} {at.en}{more.en}: {en}", f"{at.zh}约 {cost}{more.zh}：{zh}"
+    failed = [_failed(budget, by_design)] if budget.failed[0] else []
+    return join([Text(en, zh), *failed] if requests else failed)
+
+
+def of_run(report: Report) -> Text:
+    cost = report.verdict and report.verdict.session_cost
+    by_design = not (report.error or report.service.failures)
+    return spent(report.evidence.budget, by_design, bool(cost and "rate" in cost.causes))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ..verdict.lines import Status
 from .words import AREAS, STATUSES, TONES
 
 Words = Text | str
+Fact = tuple[Words, Words | None]
 
 
 def say(words: Words, lang: Lang) -> str:
@@ -24,6 +25,11 @@ class Facts:
 
     items: Sequence[tuple[Words, Words]]
     heading: Words = ""
+
+    @classmethod
+    def of(cls, facts: Iterable[Fact]) -> Facts:
+        """Without those that have nothing to say."""
+        return cls([(name, text) for name, text in facts if text and any(text)])
 
 
 class Line(NamedTuple):
@@ -133,7 +139,7 @@ class Page:
 class Brief(NamedTuple):
     page: Page
     expendable: Sequence[Text]
-    """Its sentences that may go to make it fit, the least missed first."""
+    """Its sentences that may go to make it fit, the most missed first."""
 
 
 CANNOT_SHOW = Facts(

@@ -120,7 +120,7 @@ def write(page: Page, lang: Lang, screen: Screen = _PLAIN) -> str:
 
     # The most missed are put back first, each if there is room for it.
     gone = list(expendable)
-    for sentence in reversed(expendable):
+    for sentence in expendable:
         if fits(rest := [each for each in gone if each != sentence]):
             gone = rest
     return _whole(_without(brief, gone), lang, screen)

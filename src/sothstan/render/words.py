@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..text import Text
 from ..types import Area
 from ..verdict.lines import Status
@@ -44,8 +46,37 @@ TONES = {
 """The colour of each label and status."""
 NOTE, COST = Text("Note", "备注"), Text("Spent", "花费")
 CHAIN = Text("Chain head", "哈希链头")
+RELAY, MODEL, VERDICT = Text("Relay", "中转"), Text("Model", "模型"), Text("Verdict", "结论")
+SESSION = Text("Session", "会话花费")
+NOTHING = Text("", "")
 
 
 def when(date: str) -> str:
     """To the minute."""
     return date[:16].replace("T", " ")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def either(names: Sequence[str]) -> Text:
+    return Text(" or ".join(names), " 或 ".join(names))
+
+
+def span(first: str, last: str, zh: str = "至") -> Text:
+    return (
+        Text(first, first) if first == last else Text(f"{first} to {last}", f"{first} {zh} {last}")
+    )
+
+
+def capitalised(text: Text) -> Text:
+    return Text(text.en[:1].upper() + text.en[1:], text.zh)
+
+
+def with_stop(text: Text) -> Text:
+    return Text(f"{text.en}.", f"{text.zh}。")
+
+
+def without_stop(text: Text) -> Text:
+    return Text(text.en.removesuffix("."), text.zh.removesuffix("。"))

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import fields
 from functools import lru_cache
 from operator import attrgetter
 from sys import intern
+from typing import Any
 
 from ..probes import BY_NAME
 from ..types import Answer, Json, Observation, RequestId
 from .schema import invalid
 
 _NAMES = [field.name for field in fields(Observation)]
-_DEFAULTS = [field.default for field in fields(Observation)]
+_DEFAULTS: list[Any] = [field.default for field in fields(Observation)]
 _values_of = attrgetter(*_NAMES)
 _ARRAYS = ("logprobs", "dropped", "clues")
 _REPEATED = ("finish", "model", "gateway", "at")
@@ -58,8 +60,8 @@ def _id_from_json(text: str, peer: int | None) -> RequestId | None:
 
 def observation_from_json(record: Json, name: object, kind: str) -> Observation:
     """`record` has passed the schema of this `kind` of file."""
-    values = {intern(field): value for field, value in record.items()}
-    values["id"] = _id_from_json(record["id"], values.pop("peer", None))
+    values = record.copy()
+    values["id"] = _id_from_json(record["id"], record.get("peer"))
     if values["id"] is None:
         raise invalid(name, kind, f"observations: no probe sends a request {record['id']!r}")
     if "answer" in record:
@@ -72,4 +74,5 @@ def observation_from_json(record: Json, name: object, kind: str) -> Observation:
     for field in _REPEATED:
         if field in record:
             values[field] = intern(record[field])
-    return Observation(**values)
+    in_order: Iterator[Any] = map(values.get, _NAMES, _DEFAULTS)
+    return Observation(*in_order)

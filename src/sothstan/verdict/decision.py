@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from ..catalog.prices import Price
 from ..identity.baselines.baseline_test import BaselineTest
@@ -40,9 +40,8 @@ class _Judged(NamedTuple):
 
     @property
     def accusations(self) -> int:
-        return (Sign.REJECTS in self.clues.signs) + sum(
-            f.severity == "alarm" for f in self.findings
-        )
+        alarms = sum(each.severity == "alarm" for each in self.findings)
+        return alarms + (Sign.REJECTS in self.clues.signs)
 
 
 def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
@@ -63,16 +62,11 @@ def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
             f"{asked} 次请求中有 {failed} 次失败（{cause}）",
         )
         return Coverage(name, "failed", why)
-    return Coverage(
-        name,
-        "stood_down" if judgement.unchecked else "checked",
-        judgement.unchecked,
-        judgement.said,
-    )
+    status: Final = "stood_down" if judgement.unchecked else "checked"
+    return Coverage(name, status, judgement.unchecked, judgement.said)
 
 
 def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
-    """`signals` are in the order of the table of probes."""
     findings, coverage, sections, metering = [], [], {}, []
     for signal in signals:
         probe = BY_NAME[signal.probe]
@@ -84,18 +78,11 @@ def _judge_probes(signals: Sequence[Signal], case: Case) -> _Judged:
         metering.append(judgement.metering)
         if probe.section and judgement.section is not None:
             sections[probe.section.name] = judgement.section
-        case = replace(
-            case,
-            shifts=case.shifts.union(judgement.shifts),
-            signs=case.signs.union(judgement.signs),
-        )
-    return _Judged(
-        findings,
-        Clues(case.shifts, case.signs, case.baseline),
-        coverage,
-        sections,
-        metering,
-    )
+        if judgement.shifts or judgement.signs:
+            shifts, signs = case.shifts.union(judgement.shifts), case.signs.union(judgement.signs)
+            case = replace(case, shifts=shifts, signs=signs)
+    clues = Clues(case.shifts, case.signs, case.baseline)
+    return _Judged(findings, clues, coverage, sections, metering)
 
 
 def _cases(case: Case, identity: Provisional) -> list[Case]:
@@ -116,19 +103,19 @@ def _cases(case: Case, identity: Provisional) -> list[Case]:
 
 
 def conclude(
-    signals: Iterable[Signal],
+    signals: Sequence[Signal],
     test: IdentityTest,
     run: Run,
     price: Price | None = None,
     statement: Statement | None = None,
 ) -> Verdict:
-    every = list({signal.probe: signal for signal in (*read(()), *signals)}.values())
-    endpoint = gathered(every)
+    """`signals` holds one for each probe, in the order of their table."""
+    endpoint = gathered(signals)
     observations = endpoint.traffic.observations
     case = Case(run, endpoint, signals_of(None), price=price, statement=statement)
     cases = _cases(case, test.provisional(observations, run))
     # Nothing is an alarm if one of the claimed model's own endpoints does the same.
-    judged = min((_judge_probes(every, each) for each in cases), key=lambda j: j.accusations)
+    judged = min((_judge_probes(signals, each) for each in cases), key=lambda j: j.accusations)
     standing = test.standing(observations, run, judged.clues)
     answers = endpoint.of(AnswerBlocks)
     cheaper = {model: judge_peer(answers, peer) for peer, model in enumerate(run.peers)}
@@ -158,4 +145,5 @@ def decide(
     """Judge what `probes.read` gave. `baseline` is the claimed model's: one, several or none."""
     lineup, depth = line_up(baseline, rivals), DEPTHS["standard"]
     test = BaselineTest(lineup, depth) if lineup.variants else IdentityTest(depth, lineup.skipped)
-    return conclude(signals, test, run or Run())
+    every = {signal.probe: signal for signal in (*read(()), *signals)}
+    return conclude(list(every.values()), test, run or Run())

@@ -77,9 +77,7 @@ class Entry:
             reason=verdict.reason.value if verdict else None,
             references=lists.references.digest if lists else None,
             decisive=bool(lists and lists.decisive),
-            lines={name: line.status.value for name, line in report.lines.items()}
-            if verdict
-            else {},
+            lines=report.lines.statuses if verdict else {},
         )
 
     @property
@@ -146,7 +144,7 @@ class History:
     def new_alarms(self) -> list[NewAlarm]:
         """Alarms that the check before did not raise. Those of the first check were known."""
         found: list[NewAlarm] = []
-        standing: dict[str, int | None] = {}
+        standing: dict[str, int | None] = {}  # places in `found`; `None` if it was known
         tested = [(at, entry) for at, entry in enumerate(self.entries) if entry.label]
         for at, entry in tested:
             for kind in entry.alarms:
@@ -162,22 +160,16 @@ class History:
     def failed_lines(self) -> list[FailedLine]:
         """A check that did not examine a line leaves it as it was."""
         found: list[FailedLine] = []
-        last: dict[str, str] = {}
+        standing: dict[str, int | None] = {}  # places in `found`; `None` if it always failed
+        examined: set[str] = set()
         for at, entry in enumerate(self.entries):
             for line, status in entry.lines.items():
-                if status == Status.FAILED and last.get(line, status) != status:
-                    found.append(FailedLine(line, at, entry.date))
-                elif status == Status.PASSED:
-                    found = [
-                        each._replace(cleared=at)
-                        if (each.line, each.cleared) == (line, None)
-                        else each
-                        for each in found
-                    ]
-                if status in (Status.FAILED, Status.PASSED) or (
-                    line not in last and status == Status.UNSETTLED
-                ):
-                    last[line] = status
+                if status == Status.FAILED and line not in standing:
+                    standing[line] = len(found) if line in examined else None
+                    found += [FailedLine(line, at, entry.date)] if line in examined else []
+                elif status == Status.PASSED and (n := standing.pop(line, None)) is not None:
+                    found[n] = found[n]._replace(cleared=at)
+            examined.update(k for k, status in entry.lines.items() if status != Status.NOT_CHECKED)
         return found
 
     @property

@@ -40,6 +40,10 @@ class Lines(dict[str, Line]):
             raise AttributeError(name)
         return self[name]
 
+    @property
+    def statuses(self) -> dict[str, str]:
+        return {name: line.status.value for name, line in self.items()}
+
 
 def _own_status(report: Report, verdict: Verdict, area: Area) -> Status:
     """What the line is if nothing was found wrong."""

@@ -49,7 +49,7 @@ class Measures(NamedTuple):
         named = (p.section.name for p in PROBES if p.area is Area.CACHE and p.section)
         cache = sections.get(next(named))
         return cls(
-            {name: line.status.value for name, line in report.lines.items()},
+            report.lines.statuses,
             cost.low if cost else None,
             cost.high if cost else None,
             cost.currency if cost else None,

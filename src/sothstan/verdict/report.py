@@ -138,12 +138,21 @@ class Report:
     head: str = ""
     """Of its hash chain, once it is sealed."""
 
-    @property
+    @cached_property
     def requests_covered(self) -> int:
         """How far into the run the model's identity was tested. A relay may switch after that."""
         own = [each for each in self.evidence.observations if each.id.peer is None]
         tests = (BY_NAME[e.id.probe].schedule.phase in IDENTIFYING and bool(e.answer) for e in own)
         return max((place for place, test in enumerate(tests, 1) if test), default=0)
+
+    @property
+    def notes(self) -> list[Finding]:
+        return [each for each in self.findings if each.severity == "note"]
+
+    @property
+    def shortcomings(self) -> list[Text]:
+        """What a run that came to an end fell short in, apart from the probes that it skipped."""
+        return [each.why for each in self.evidence.run.skipped if not (each.probes or self.error)]
 
     @cached_property
     def service(self) -> Service:

@@ -15,8 +15,8 @@ from sothstan.identity.references.references import demo, marks_of
 from sothstan.identity.standing import Reason
 from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes
 from sothstan.mock.models import length_asked
+from sothstan.render.check.advice import advice
 from sothstan.render.check.headline import could_miss
-from sothstan.render.check.page import advice
 from sothstan.render.check.summary import summary
 
 STANDARD = DEPTHS["standard"]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ...storage.audit import WORST_FIRST, Row
+from ...verdict.ranking import Tier
 
 _MOST_COLUMNS = 8
 _SHORTEST_NAME = 2
@@ -48,14 +49,19 @@ class Grid(NamedTuple):
         return len(self.relays) > 1 and len(self.models) <= _MOST_COLUMNS
 
 
-def badness(row: Row) -> int:
+def has_failed_line(row: Row) -> bool:
+    """Of a pass. It must not look like the healthy ones."""
+    return bool(row.measures and Tier.of(row.label, row.measures) is Tier.PASS)
+
+
+def badness(row: Row) -> tuple[int, bool]:
     """Least for the worst."""
-    return WORST_FIRST.index(row.label)
+    return WORST_FIRST.index(row.label), not has_failed_line(row)
 
 
 def _rank(relay: Relay) -> list[int]:
     counts = Counter(row.label for row in relay.rows)
-    return [-counts[label] for label in WORST_FIRST[:-1]]
+    return [*(-counts[label] for label in WORST_FIRST[:-1]), -sum(map(has_failed_line, relay.rows))]
 
 
 def _shared_name(rows: Sequence[Row]) -> str:

@@ -9,21 +9,22 @@ from typing import NamedTuple
 
 from ...storage.audit import Audit, Row
 from ...text import Lang, Text
-from ...verdict.ranking import Tier
 from .. import html
-from ..check.headline import agent_caveat, basis_of, could_miss, headline
+from ..check import list_evidence
+from ..check.account import account_of
+from ..check.headline import agent_caveat, headline
 from ..check.summary import summary
 from ..page import CANNOT_SHOW, Facts, Section, Steps, Summary, Words, say
-from ..words import TONES, VERDICTS
+from ..words import RELAY, TONES, VERDICTS
 from . import page, target
-from .grid import Grid, Relay, arrange
+from .grid import Grid, Relay, arrange, has_failed_line
 from .ranking import ranking_sections
 
 _STYLE = """
 *{-webkit-print-color-adjust:exact;print-color-adjust:exact}
 header{background:#232b38}a{color:#1558c0}
 .good{--t:#e6f4ea}.warn{--t:#fff1d6}.bad{--t:#fde3e0}.none{--t:#eceef1}
-.error{--c:#8b94a1;--t:#fff}.key{display:inline-block;font-size:.9rem}
+.error{--c:#8b94a1;--t:#fff}.key{font-size:.9rem}
 .plot{display:grid;grid-template-columns:fit-content(40%) 1fr;gap:.3rem .8rem;align-items:center;
 font-size:.9rem;margin:.6rem 0}
 .bar{display:flex;gap:2px}
@@ -34,7 +35,7 @@ svg circle.warn{fill:#e8a317}
 .bar .error,i.error{background:#d5d9df;color:var(--ink)}
 .grid{table-layout:fixed}.grid th,.grid td{padding:2px;border:0;height:1px}
 .grid thead th{position:sticky;top:0;background:#fff;padding:.4rem .5rem;vertical-align:bottom}
-.grid thead th:first-child{width:9.5rem;padding-left:2px}
+.grid thead th:first-child{width:11.5rem;padding-left:2px}
 .grid tbody th{padding:.3rem .5rem .3rem 2px}
 .grid small{display:block;font-weight:400;font-size:.76rem;line-height:1.3;color:var(--none)}
 .cell{display:block;padding:.3rem .45rem;border-radius:.3rem;background:var(--t);color:var(--ink);
@@ -65,7 +66,7 @@ _CARDS = """
 .grid th,.grid td{display:block;height:auto}.grid tbody th{grid-column:1/-1}.cell em{display:block}
 """
 """A relay's models side by side under its name, wherever their columns do not fit."""
-_COLUMN_REM, _REST_REM = 8.8, 14
+_COLUMN_REM, _REST_REM = 8.8, 16
 """The width that the longest label needs, and that of the names and margins."""
 _PRINTED_COLUMNS = 6
 _MOST_BARS = 12
@@ -98,9 +99,7 @@ def _tone(label: str) -> str:
 
 
 def _tone_of(row: Row) -> str:
-    """A pass with a failed line must not look like the healthy ones."""
-    flawed = row.measures and Tier.of(row.label, row.measures) is Tier.PASS
-    return "warn" if flawed else _tone(row.label)
+    return "warn" if has_failed_line(row) else _tone(row.label)
 
 
 class _Result(NamedTuple):
@@ -196,7 +195,7 @@ class _Writer:
 
     def table(self, gists: Mapping[int, Text]) -> str:
         table = self.grid.is_table
-        names: list[Words] = [page.RELAY, *self.grid.models] if table else []
+        names: list[Words] = [RELAY, *self.grid.models] if table else []
         head = "".join(f'<th scope="col">{self.text(name)}</th>' for name in names)
         body = "".join(self._relay(relay, gists, table) for relay in self.grid.relays)
         heading = Text("Relays and models, worst first", "各中转的各个模型，问题多的在前")
@@ -215,18 +214,19 @@ class _Writer:
         """Its cell's few words too, so that each report is read from disk once."""
         report = row.open().report
         back = f'<a href="#c{row.index + 1}">{self.text(Text("↑ Grid", "↑ 返回总表"))}</a>'
-        limits = [report.error.text] if report.error else filter(None, [could_miss(report)])
+        missed = report.verdict and account_of(report, report.verdict).could_miss
         found = "" if report.error else self.text(headline(report))
         section = (
             f'<section class="result {_tone_of(row)}" id="t{row.index + 1}">'
             f"<h2>{back}{self.text(row.name)} · {self.text(row.model)}</h2>"
             f"<h3>{self.tag('b', VERDICTS[row.label])} {found}</h3>"
-            + "".join(self.tag("p", each) for each in limits)
+            + self.tag("p", report.error.text if report.error else missed or "")
             + html.write_body(Summary(summary(report)[-1 if report.error else 0 :]), self.lang)
             + f"{html.write_body(target.particulars(row, report), self.lang)}</section>\n"
         )
-        shared = [each for each in (basis_of(report), agent_caveat(report)) if each]
-        return _Result(target.gist(row, report), section, shared)
+        not_tried = list_evidence.not_tried(report) if missed else None
+        shared = filter(None, [list_evidence.basis(report), not_tried, agent_caveat(report)])
+        return _Result(target.gist(row, report), section, list(shared))
 
 
 def audit_html(audit: Audit, notes: Sequence[Text], lang: Lang) -> str:

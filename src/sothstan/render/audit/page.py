@@ -8,11 +8,10 @@ from collections.abc import Iterable, Sequence
 from ...storage.audit import WORST_FIRST, Audit, Row
 from ...text import Text, join
 from ..page import CANNOT_SHOW, Facts, Page, Section, Table, Words
-from ..words import CHAIN, COST, NOTE, VERDICTS, when
+from ..words import CHAIN, COST, MODEL, NOTE, NOTHING, RELAY, VERDICT, VERDICTS, plural, span, when
 from .grid import Grid, arrange, badness
 from .ranking import ranking_sections
 
-RELAY, MODEL = Text("Relay", "中转"), Text("Model", "模型")
 CHANGES = {
     "worse": Text("Worse", "变差"),
     "better": Text("Better", "好转"),
@@ -24,15 +23,11 @@ NO_CHANGE = Text("Every verdict is as it was.", "所有结论都和上一次相�
 _FLAGGED = ("MISMATCH", "SUSPICIOUS")
 
 
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def title(grid: Grid) -> Text:
     """It counts relays, or the models of the only one."""
     groups = [relay.rows for relay in grid.relays]
     noun, measure, things = "relay", "家", "中转"
-    who = Text("", "")
+    who = NOTHING
     if len(groups) == 1:
         who = Text(f"{grid.relays[0].name}: ", f"{grid.relays[0].name}：")
         groups, noun, measure, things = [[row] for row in groups[0]], "model", "个", "模型"
@@ -40,29 +35,26 @@ def title(grid: Grid) -> Text:
     flagged = sum(any(row.label in _FLAGGED for row in rows) for rows in groups)
     if flagged:
         return Text(
-            f"{who.en}{flagged:,} of {_plural(total, noun)} flagged",
+            f"{who.en}{flagged:,} of {plural(total, noun)} flagged",
             f"{who.zh}{total} {measure}{things}里有 {flagged} {measure}发现问题",
         )
     passed = sum(all(row.label == "AUTHENTIC" for row in rows) for rows in groups)
     return Text(
-        f"{who.en}{passed:,} of {_plural(total, noun)} passed, and none was flagged",
+        f"{who.en}{passed:,} of {plural(total, noun)} passed, and none was flagged",
         f"{who.zh}{total} {measure}{things}里有 {passed} {measure}通过，没有发现问题",
     )
 
 
 def subject(audit: Audit, grid: Grid) -> Text:
     first, last = min((row.date for row in audit.rows), default=audit.date), audit.date
-    span = Text(when(last), when(last))
-    if first[:10] != last[:10]:
-        span = Text(f"{when(first)} to {when(last)}", f"{when(first)} 至 {when(last)}")
+    days = span(when(last if first[:10] == last[:10] else first), when(last))
     checks, models = len(audit.rows), len(grid.models)
-    part = Text("", "")
+    part = NOTHING
     if checks < audit.targets:
         part = Text(f" out of {audit.targets:,}", f"（共 {audit.targets} 项）")
     return Text(
-        f"Audit of {_plural(checks, 'target')}{part.en}, {_plural(models, 'model')} "
-        f"({span.en} UTC)",
-        f"审计了 {checks} 项{part.zh}，涉及 {models} 个模型（{span.zh} UTC）",
+        f"Audit of {plural(checks, 'target')}{part.en}, {plural(models, 'model')} ({days.en} UTC)",
+        f"审计了 {checks} 项{part.zh}，涉及 {models} 个模型（{days.zh} UTC）",
     )
 
 
@@ -193,7 +185,7 @@ def _grid(grid: Grid) -> list[Table]:
 def audit_page(audit: Audit, notes: Sequence[Text] = (), wide: bool = False) -> Page:
     """A `wide` page has room for the grid."""
     grid, found = arrange(audit.rows), counts(audit.rows)
-    header = [RELAY, MODEL, Text("Verdict", "结论"), Text("Finding", "发现")]
+    header = [RELAY, MODEL, VERDICT, Text("Finding", "发现")]
     rows: list[list[Words]] = [
         [row.name, row.model, VERDICTS[row.label], _finding(row)]
         for row in sorted(grid.rows, key=badness)

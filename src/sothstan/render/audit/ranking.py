@@ -16,7 +16,7 @@ from ...verdict.ranking import LEVEL_COST, LEVEL_SPEED, Measures, Tier, rank
 from ...verdict.session_cost import TURNS
 from .. import svg
 from ..page import Facts, Figure, Line, Section, Table, Words
-from ..words import AREAS, TONES, VERDICTS
+from ..words import AREAS, NOTHING, RELAY, SESSION, TONES, VERDICT, VERDICTS
 
 RULE = Text(
     "Passes with no failed line come first, then other passes, the unsettled and the flagged. "
@@ -29,7 +29,6 @@ RULE = Text(
 )
 _NAMED = 3
 _MOST_POINTS = 24
-_NONE = Text("-", "-")
 _DOTS = {
     "good": Text("passed", "通过"),
     "warn": Text("suspicious, or a line failed", "可疑，或有未通过的项"),
@@ -72,15 +71,12 @@ def _money(measures: Measures) -> Callable[[float], str]:
 
 def cost(measures: Measures) -> Text:
     if measures.currency is None:
-        return _NONE
+        return Text("-", "-")
     show = _money(measures)
     low, high = show(measures.cost_low or 0), show(measures.cost_high or 0)
     amount = low if low == high else f"{low}–{high}"
-    return (
-        Text(f"{amount} at list price", f"{amount}（按官方价）")
-        if measures.at_list_price
-        else Text(amount, amount)
-    )
+    at = Text(" at list price", "（按官方价）") if measures.at_list_price else NOTHING
+    return Text(amount + at.en, amount + at.zh)
 
 
 def _names(ranked: Sequence[Ranked]) -> Text:
@@ -132,10 +128,8 @@ def which_to_keep(ranked: Sequence[Ranked]) -> Text:
     if len(level) == 1:
         why = _why_first(best, ranked[1] if ranked[1:] else None)
     elif faster := _faster(level):
-        best, why = (
-            faster,
-            Text("it is level on cost, and clearly faster", "花费相当，而它明显更快"),
-        )
+        best = faster
+        why = Text("it is level on cost, and clearly faster", "花费相当，而它明显更快")
     else:
         unpriced = best.measures.unit is None or best.measures.at_list_price
         prices = Text("Their own prices might.", "给出各家的实际价格，也许能分出高下。")
@@ -162,10 +156,10 @@ def _figures(measures: Measures) -> list[str]:
 
 _HEADER = (
     "#",
-    Text("Relay", "中转"),
-    Text("Verdict", "结论"),
-    Text("Session", "会话花费"),
-    Text("Cache", "缓存"),
+    RELAY,
+    VERDICT,
+    SESSION,
+    AREAS[Area.CACHE],
     Text("1st token", "首字"),
     Text("Tokens/s", "token/秒"),
     Text("Failed", "失败"),

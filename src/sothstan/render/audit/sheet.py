@@ -12,20 +12,8 @@ from ...verdict.ranking import Measures
 from .ranking import rankings
 
 _COLUMNS = (
-    "name",
-    "url",
-    "model",
-    "label",
-    "reason",
-    "runner_up",
-    "group",
-    "requests_used",
-    "tokens_used",
-    "chain_head",
-    "date",
+    "name url model label reason runner_up group requests_used tokens_used chain_head date".split()
 )
-
-
 _MEASURES = [
     f"session_{name}" if name.startswith("cost") else name for name in Measures._fields[1:]
 ]

@@ -9,10 +9,10 @@ from ...types import Area
 from ...verdict.lines import Status
 from ...verdict.report import Report, Verdict
 from ..check.account import account_of, percent_up
-from ..page import Facts, Words
-from ..words import CHAIN, NOTE, VERDICTS, when
+from ..check.details import claimed_baselines
+from ..page import Fact, Facts
+from ..words import CHAIN, NOTE, NOTHING, VERDICTS, plural, when
 
-_NOTHING = Text("", "")
 _AMISS = {
     Area.BILL: Text("billed extra", "多计费"),
     Area.CACHE: Text("cache fails", "缓存有问题"),
@@ -50,7 +50,7 @@ def _identity(report: Report, verdict: Verdict) -> Text | None:
 def gist(row: Row, report: Report) -> Text:
     verdict = report.verdict
     if verdict is None:
-        return _CAUSES.get(report.error.kind if report.error else "", _NOTHING)
+        return _CAUSES.get(report.error.kind if report.error else "", NOTHING)
     areas = {name for name, line in report.lines.items() if line.status is Status.FAILED}
     found = [_identity(report, verdict), *(said for at, said in _AMISS.items() if at in areas)]
     if any(found):
@@ -60,32 +60,20 @@ def gist(row: Row, report: Report) -> Text:
         return Text(f"could miss {share}", f"至多漏掉 {share}")
     if row.group is not None:
         return Text(f"group {row.group}", f"第 {row.group} 组")
-    if (
-        rivals := ", ".join(verdict.standing_rivals[:2])
-        if verdict.reason is Reason.RIVAL_ALIKE
-        else ""
-    ):
+    if verdict.reason is Reason.RIVAL_ALIKE and (rivals := ", ".join(verdict.standing_rivals[:2])):
         return Text(f"or {rivals}", f"也可能是 {rivals}")
-    if (
-        closest := verdict.reason is Reason.NO_BASELINE
-        and report.identity
-        and report.identity.closest
-    ):
+    closest = report.identity and report.identity.closest
+    if verdict.reason is Reason.NO_BASELINE and closest:
         return Text(f"closest to {closest}", f"最接近 {closest}")
-    return _NOTHING
+    return NOTHING
 
 
 def _baselines(report: Report) -> Text | None:
-    named = "; ".join(
-        f"{each.model}, {each.date[:10]}, {each.digest[:12]}"
-        for each in report.baselines
-        if each.role == "claimed"
-    )
-    if not named:
+    if not (named := "; ".join(claimed_baselines(report))):
         return None
     rivals = len({each.model for each in report.baselines if each.role == "rival"})
     return Text(
-        f"Baseline ({named}), and {rivals} other model{'s' * (rivals != 1)}.",
+        f"Baseline ({named}), and {plural(rivals, 'other model')}.",
         f"基线（{named}），另有 {rivals} 个对照模型。",
     )
 
@@ -111,32 +99,26 @@ def _evidence(report: Report) -> Text:
     return join(used) if used else Text("No baseline or reference.", "没有基线，也没有参考数据。")
 
 
+def _result_of(label: str, date: str) -> Text:
+    en, zh = VERDICTS[label]
+    return Text(f"{en} ({date})", f"{zh}（{date}）")
+
+
 def particulars(row: Row, report: Report) -> Facts:
-    facts: list[tuple[Words, Words]] = [
-        (
-            Text("Checked", "检测时间"),
-            Text(
-                f"{when(row.date)} UTC, in {row.requests_used} requests",
-                f"{when(row.date)} UTC，共 {row.requests_used} 次请求",
-            ),
-        ),
+    time, requests, before = f"{when(row.date)} UTC", row.requests_used, row.previous
+    checked = Text(f"{time}, in {requests} requests", f"{time}，共 {requests} 次请求")
+    others = (
+        join([_result_of(each.label, f"{when(each.date)} UTC"), each.reason])
+        for each in row.other_results
+    )
+    facts: list[Fact] = [
+        (Text("Checked", "检测时间"), checked),
         (Text("Address", "地址"), row.url),
+        (Text("Through", "经由客户端"), report.evidence.run.via),
+        (Text("Evidence", "依据"), _evidence(report) if report.verdict else None),
+        (Text("Before", "上一次"), _result_of(before.label, before.date[:10]) if before else None),
+        *((Text("Other result", "另一次结果"), each) for each in others),
+        (Text("Group", "分组"), None if row.group is None else str(row.group)),
+        *((NOTE, each.text) for each in report.notes),
     ]
-    if via := report.evidence.run.via:
-        facts.append((Text("Through", "经由客户端"), via))
-    if report.verdict:
-        facts.append((Text("Evidence", "依据"), _evidence(report)))
-    if row.previous:
-        (en, zh), day = VERDICTS[row.previous.label], row.previous.date[:10]
-        facts.append((Text("Before", "上一次"), Text(f"{en} ({day})", f"{zh}（{day}）")))
-    for other in row.other_results:
-        found = (
-            f"{label} ({when(other.date)} UTC) {why}"
-            for label, why in zip(VERDICTS[other.label], other.reason, strict=True)
-        )
-        facts.append((Text("Other result", "另一次结果"), Text(*found)))
-    if row.group is not None:
-        facts.append((Text("Group", "分组"), str(row.group)))
-    facts += [(NOTE, each.text) for each in report.findings if each.severity == "note"]
-    facts += [(name, cell) for name, cell in row.columns.items() if cell]
-    return Facts([*facts, (CHAIN, row.chain_head)])
+    return Facts.of([*facts, *row.columns.items(), (CHAIN, row.chain_head)])

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...identity.standing import Reason
 from ...text import Text, join
 from ...verdict.report import BY_HAND, Report, Verdict
+from ..words import NOTHING, either
 from . import list_evidence, next_steps
-from .comparison import error_rate
-from .list_evidence import either, likeness
+from .list_evidence import likeness
 
 _CHANGED = Text("the vendor may have changed it", "也可能是厂商改动了这个模型")
 
@@ -22,13 +22,8 @@ class Account(NamedTuple):
     """For the model's line of the summary."""
     advice: Sequence[Text] = ()
     could_miss: Text | None = None
-    basis: Text | None = None
-    """A limit of the evidence that must be read with the headline."""
-    how_sure: Text | None = None
     substitute: str | None = None
     """The model that is served in the claimed one's place, if one fits."""
-    holds: bool = False
-    """Whether the claim stands."""
 
 
 def percent_up(share: float | None) -> str:
@@ -41,12 +36,12 @@ class _Wording:
     def __init__(self, report: Report, verdict: Verdict) -> None:
         self.report, self.verdict, self.lists = report, verdict, verdict.deciding_lists
         self.model, self.rival = report.evidence.run.model, verdict.runner_up
-        self.like = Text(f"is closest to {self.rival}", f"最接近 {self.rival}")
-        """A rival is said to fit only if the replies fit it as its own do."""
-        if verdict.runner_up_fits:
-            self.like = Text(f"fits {self.rival}", f"与 {self.rival} 吻合")
+        fits = Text(f"fits {self.rival}", f"与 {self.rival} 吻合")
+        closest = Text(f"is closest to {self.rival}", f"最接近 {self.rival}")
+        self.like = fits if verdict.runner_up_fits else closest
 
     def seen(self, en: str, zh: str) -> Text:
+        """A clause, as a sentence that says in how many replies it was seen."""
         sample = self.verdict.sample
         return Text(f"In {sample.en}, {en}.", f"{sample.zh}{zh}。")
 
@@ -71,8 +66,10 @@ class _Wording:
 
     def differs(self, en: str, zh: str) -> Account:
         """The claim is rejected, and `en` and `zh` say why no more is concluded."""
-        model, verdict, towards = self.model, self.verdict, Text("", "")
-        if self.lists or (verdict.share and verdict.share.low > 0.5 * verdict.runner_up_fits):
+        model, verdict, towards = self.model, self.verdict, NOTHING
+        # A rival that fits is named only for most of the replies, since that reads as a swap.
+        least = 0.5 if verdict.runner_up_fits else 0
+        if self.lists or (verdict.share and verdict.share.low > least):
             towards = Text(f" and {self.like.en}", f"，而{self.like.zh}")
         headline = Text(
             f"This does not behave like {model}, but it may still be that model",
@@ -94,21 +91,19 @@ class _Wording:
             ),
             [next_steps.CHECK_AGAIN, *deeper],
             self.could_miss(),
-            holds=True,
         )
 
     def could_miss(self) -> Text:
-        share, unknown = percent_up(self.verdict.could_miss), Text("", "")
+        share, unknown = percent_up(self.verdict.could_miss), NOTHING
         if self.verdict.baseline_date:
             unknown = Text(
                 ", or more if that model has no baseline here",
                 "；如果那个模型没有基线，比例可能更高",
             )
-        missed = Text(
+        return Text(
             f"It could miss up to {share} of requests going to another model{unknown.en}.",
             f"仍可能有至多 {share} 的请求被换成别的模型而没查出来{unknown.zh}。",
         )
-        return join([missed, *(list_evidence.not_tried(self.report) if self.lists else ())])
 
     def mixed(self) -> Account:
         model, verdict, like = self.model, self.verdict, self.like
@@ -137,7 +132,7 @@ class _Wording:
             )
         closest = lists.closest if lists else self.rival
         near = Text(f" and is closest to {closest}", f"，最接近 {closest}")
-        near = near if closest and closest != model else Text("", "")
+        near = near if closest and closest != model else NOTHING
         return self.seen(
             f"it fits {model} too poorly to pass{near.en}, but {en}",
             f"与 {model} 的吻合程度不够通过{near.zh}，但{zh}",
@@ -346,29 +341,6 @@ def _by_reason(words: _Wording, reason: Reason) -> Account:
             return words.unrecorded()
 
 
-def _how_sure(verdict: Verdict) -> Text | None:
-    replies, date = verdict.replies, verdict.baseline_date
-    if verdict.deciding_lists:
-        return list_evidence.HOW_SURE
-    if date is None:
-        return None
-    if verdict.claim_mismatch:
-        rate = error_rate()
-        return Text(
-            f"{replies} replies. An endpoint that behaves as the baseline's did is flagged "
-            f"{rate.en}. Drift in the model itself since {date} lies outside that rate.",
-            f"共 {replies} 条回复。与基线表现一致的接口被误判的概率{rate.zh}。"
-            f"模型自身在 {date} 之后发生的变化不算在这个概率里。",
-        )
-    others = len(verdict.match) - 1
-    tested = Text(
-        f"{replies} replies, tested against {others} other model{'s' * (others != 1)}; "
-        f"the nearest is {verdict.runner_up}.",
-        f"共 {replies} 条回复，对照了 {others} 个其他模型，其中最接近的是 {verdict.runner_up}。",
-    )
-    return tested if verdict.reason is Reason.MATCHES else None
-
-
 def account_of(report: Report, verdict: Verdict) -> Account:
     account = _by_reason(_Wording(report, verdict), verdict.reason)
     lists, date = verdict.identity, verdict.baseline_date
@@ -389,9 +361,4 @@ def account_of(report: Report, verdict: Verdict) -> Account:
                 f"基线采集于 {date}。如果厂商此后可能更新过模型，请重新采集。",
             )
         ]
-    return account._replace(
-        found=found,
-        advice=advice,
-        basis=list_evidence.basis(lists) if lists else None,
-        how_sure=_how_sure(verdict),
-    )
+    return account._replace(found=found, advice=advice)

@@ -3,47 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ...identity.baselines.thresholds import ALPHA
 from ...identity.baselines.two_sample import TwoSample
 from ...text import Text
 
+
+class Outcome(NamedTuple):
+    colour_of: str
+    """The verdict's label whose colour it takes."""
+    badge: Text
+    headline: Text
+
+
 OUTCOMES = {
-    "alike": (
+    "alike": Outcome(
         "AUTHENTIC",
         Text("ALIKE", "ALIKE 相同"),
         Text("The two answer as one model would", "两者的回答像出自同一个模型"),
     ),
-    "different": (
+    "different": Outcome(
         "MISMATCH",
         Text("DIFFERENT", "DIFFERENT 不同"),
         Text("The two do not answer alike", "两者的回答不一样"),
     ),
-    "cannot_tell": (
+    "cannot_tell": Outcome(
         "INCONCLUSIVE",
         Text("CANNOT TELL", "CANNOT TELL 无法判定"),
         Text("The two may or may not be one model", "还看不出两者是不是同一个模型"),
     ),
 }
-"""For each: the label whose colour it takes, its own label, and its headline."""
 LIMIT = Text(
     "Comparing cannot show which model either one is: both may be right, or both wrong.",
     "比较不能说明任何一方是什么模型：可能都是真的，也可能都是假的。",
 )
-
-
-def error_rate() -> Text:
-    """The one rate that a rejection stands on. Stronger evidence would read as certainty."""
-    return Text(f"at most 1 time in {1 / ALPHA:.0f}", f"不超过 {ALPHA:.0%}")
+ERROR_RATE = Text(f"at most 1 time in {1 / ALPHA:.0f}", f"不超过 {ALPHA:.0%}")
+"""The one rate that a rejection stands on. Stronger evidence would read as certainty."""
 
 
 def compared(pair: TwoSample, thresholds: Mapping[str, float]) -> Text:
     replies, bound = pair.replies, pair.could_miss or 0.0
     if pair.outcome == "different":
-        rate = error_rate()
         return Text(
-            f"They answer differently. One model, served one way, looks like this {rate.en}.",
-            f"两者的回答不同。同一个模型以同样方式提供时，出现这种结果的概率{rate.zh}。",
+            f"They answer differently. One model, served one way, looks like this {ERROR_RATE.en}.",
+            f"两者的回答不同。同一个模型以同样方式提供时，出现这种结果的概率{ERROR_RATE.zh}。",
         )
     if pair.outcome == "alike":
         sibling = thresholds.get("sibling_distance")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
 
 from ...catalog.names import read_name
@@ -16,31 +16,24 @@ from ...text import Text, join
 from ...verdict.report import BY_HAND, Report
 from .. import svg
 from ..page import Figure
-from .next_steps import UNKNOWN_MODEL, flaws_in, for_lack_of_lists
+from ..words import either, span
+from .next_steps import flaws_in
 
 _DRAWN, _WRITTEN = 6, 3
-HOW_SURE = Text(
-    "Its error rate was measured on recorded samples, which were asked for in other words. It is "
-    "not proved.",
-    "误判率是用录好的样本测出来的，实际情况可能有出入。",
-)
 
 
-def either(names: Sequence[str]) -> Text:
-    return Text(" or ".join(names), " 或 ".join(names))
-
-
-def _days(first: str, last: str) -> Text:
-    return Text(first, first) if first == last else Text(f"{first} to {last}", f"{first} 至 {last}")
-
-
-def basis(identity: ListEvidence) -> Text:
-    own = identity.reference
-    days = _days(own.first_recorded, own.last_recorded) if own else _days(*identity.references[-2:])
-    what = Text(f"{identity.references.models} models", f"{identity.references.models} 个模型")
-    if own:
-        what = Text(own.model, own.model)
-    if identity.references.source == built_in().source:
+def basis(report: Report) -> Text | None:
+    """Whose recordings the lists were compared with."""
+    if report.identity is None:
+        return None
+    own, every = report.identity.reference, report.identity.references
+    days = span((own or every).first_recorded, (own or every).last_recorded)
+    what = (
+        Text(own.model, own.model)
+        if own
+        else Text(f"{every.models} models", f"{every.models} 个模型")
+    )
+    if every.source == built_in().source:
         return Text(
             f"It was compared with a third party's samples of {what.en} ({days.en}).",
             f"对照的是第三方录下的样本（{what.zh}，{days.zh}）。",
@@ -60,16 +53,16 @@ def age(report: Report) -> Text | None:
     return Text(f"Our samples of {model} are old ({day}).", f"用来对照的样本较旧（{day}）。")
 
 
-def not_tried(report: Report) -> list[Text]:
+def not_tried(report: Report) -> Text | None:
     """The kinds of request for which a relay could keep another model unseen."""
+    if report.evidence.url == BY_HAND or not (report.verdict and report.verdict.deciding_lists):
+        return None
     served, run = paths_served(report.evidence.observations), report.evidence.run
-    if report.evidence.url == BY_HAND:
-        return []
     paths = () if run.via else (Path.STREAMED, Path.UNSTREAMED, Path.LONG_PROMPT, Path.TOOLS)
     kinds = [path.text for path in paths if path not in served]
     kinds += [Text("other efforts", "其他思考强度"), Text("large token caps", "很大的 token 上限")]
     en, zh = join(kinds, ", ", "、")
-    return [Text(f"Not tried: {en}.", f"没试过：{zh}。")]
+    return Text(f"Not tried: {en}.", f"没试过：{zh}。")
 
 
 def filtered(report: Report) -> Text | None:
@@ -88,11 +81,8 @@ def filtered(report: Report) -> Text | None:
 
 def likeness(identity: ListEvidence) -> Text:
     """What the lists are like, whatever is claimed."""
-    count, names, closest = (
-        number_lists(identity.usable),
-        either(identity.candidates),
-        identity.closest,
-    )
+    count, closest = number_lists(identity.usable), identity.closest
+    names = either(identity.candidates)
     if len(identity.candidates) > 1:
         return Text(
             f"In {count.en}, it fits {names.en}, which these cannot tell apart.",
@@ -116,17 +106,6 @@ def naming(identity: ListEvidence) -> Text:
     if identity.closest is None:
         return Text("There is nothing to name a model by", "没有可用来识别模型的回复")
     return Text("No model that we know fits", "与已知的模型都不吻合")
-
-
-def after_naming(report: Report, identity: ListEvidence) -> Text:
-    if identity.candidates:
-        again = "identify --paste" if report.evidence.url == BY_HAND else "check URL"
-        return Text(
-            f"This does not look for a mix of models. For that, run `sothstan {again} --model "
-            "MODEL` with the model that you pay for.",
-            f"这一步不查掺假。要查，请运行 `sothstan {again} --model MODEL`，填你买的模型。",
-        )
-    return UNKNOWN_MODEL if identity.closest else for_lack_of_lists(report)
 
 
 def _shown(identity: ListEvidence, most: int) -> list[str]:

@@ -43,6 +43,10 @@ COLLECT_A_RIVAL = Text(
     "Collect a baseline of a cheaper model that could stand in for this one, then check again.",
     "再采集一个可能被用来顶替的便宜模型的基线，然后重新检测。",
 )
+RAISE_THE_LIMIT = Text(
+    "The budget ran out first. Run it again with a higher limit.",
+    "预算先用完了。请调高上限再测一次。",
+)
 UNKNOWN_MODEL = Text(
     "It may be newer than the references, or a mix. `sothstan list-baselines --built-in` "
     "shows the models that we know.",
@@ -91,14 +95,16 @@ def for_lack_of_lists(report: Report) -> Text:
     return next((step for flaw, step in _FOR_FLAWS.items() if flaw in flaws), _ASK_AGAIN)
 
 
+def budget_ran_out(report: Report) -> bool:
+    """A report keeps that only as a note, which names the flag of the limit."""
+    return any("--max-" in skip.why.en for skip in report.evidence.run.skipped)
+
+
 def more_evidence(report: Report) -> Text:
     """The next step up from this run, or that there is none."""
     depth, depths = report.evidence.depth, list(DEPTHS)
-    if any("--max-" in skip.why.en for skip in report.evidence.run.skipped):
-        return Text(
-            "The budget ran out first. Run it again with a higher limit.",
-            "预算先用完了。请调高上限再测一次。",
-        )
+    if budget_ran_out(report):
+        return RAISE_THE_LIMIT
     if depth in depths[:-1]:
         deeper = depths[depths.index(depth) + 1]
         return Text(

@@ -8,9 +8,10 @@ from ...probes.probe import IDENTIFYING
 from ...text import Text, join
 from ...types import Observation
 from ...verdict.report import BY_HAND, Report, Verdict
-from ..page import Letter, Section, Table, Words
+from ..page import Letter, Section, Table
+from ..words import when
 from .account import account_of
-from .alarms import raised
+from .headline import raised
 
 _OPEN_ROWS = 10
 _QUOTED_IDS = 3
@@ -20,8 +21,7 @@ _QUOTED_ALARMS = 2
 
 
 def deciding(report: Report, verdict: Verdict) -> list[Observation]:
-    """Those that a finding names, or else all of its probe's; and those that told which model it
-    is."""
+    """The requests that a finding names, or else its probe's, and those that told the model."""
     ids: set[object] = set()
     probes = set()
     for each in raised(verdict):
@@ -32,33 +32,20 @@ def deciding(report: Report, verdict: Verdict) -> list[Observation]:
             probes.add(each.probe)
     if verdict.claim_mismatch or not raised(verdict):
         probes |= {name for name, probe in BY_NAME.items() if probe.schedule.phase in IDENTIFYING}
-    replies = [each for each in report.evidence.observations if each.fault is None]
-    own = [
-        each
-        for each in replies
-        if (each.request_id in ids or probes & {each.id.probe, *dict(each.noted)})
-        and each.id.peer is None
-    ]
-    if not own and raised(verdict):  # the finding is about other probes' replies
-        own = [each for each in replies if each.id.peer is None]
-    return sorted(own, key=lambda each: each.at or "")
-
-
-def _clock(at: str | None) -> str:
-    return at[11:19] if at else "-"
+    own = [e for e in report.evidence.observations if e.fault is None and e.id.peer is None]
+    behind = [e for e in own if e.request_id in ids or probes & {e.id.probe, *dict(e.noted)}]
+    if not behind and raised(verdict):  # the finding is about other probes' replies
+        behind = own
+    return sorted(behind, key=lambda each: each.at or "")
 
 
 def _requests(observations: list[Observation], day: str) -> Table:
-    def count(tokens: int | None) -> str:
-        return "-" if tokens is None else str(tokens)
+    def tokens(*counts: int | None) -> str:
+        return " / ".join("-" if count is None else str(count) for count in counts)
 
-    rows: list[list[Words]] = [
-        [
-            _clock(each.at),
-            each.request_id or "-",
-            f"{count(each.input_tokens)} / {count(each.output_tokens)}",
-        ]
-        for each in observations
+    rows = [
+        [(e.at or "")[11:19] or "-", e.request_id or "-", tokens(e.input_tokens, e.output_tokens)]
+        for e in observations
     ]
     header = [
         Text("Time", "时间"),
@@ -76,8 +63,8 @@ def _requests(observations: list[Observation], day: str) -> Table:
 def _letter(report: Report, verdict: Verdict, observations: list[Observation]) -> Letter:
     run = report.evidence.run
     times = [each.at for each in observations if each.at] or [run.date]
-    start, end = times[0][:16].replace("T", " "), times[-1][11:16]
-    when = start if start.endswith(end) else f"{start}–{end}"
+    start, end = when(times[0]), times[-1][11:16]
+    time = start if start.endswith(end) else f"{start}–{end}"
     account = account_of(report, verdict)
     found = [account.found] if verdict.claim_mismatch else []
     if substitute := account.substitute:
@@ -86,15 +73,14 @@ def _letter(report: Report, verdict: Verdict, observations: list[Observation]) -
             f"它的表现像 {substitute}，不像 {run.model}。",
         )
         found = [] if verdict.reason is Reason.MIXED else [like]
-    wrong = [each for each in verdict.findings if each.severity != "note"]
-    en, zh = join([*found, *(each.text for each in wrong[:_QUOTED_ALARMS])])
+    en, zh = join([*found, *(each.text for each in verdict.faults()[:_QUOTED_ALARMS])])
     url = report.evidence.url
     where = Text("in your app", "你们应用里") if url == BY_HAND else Text(f"at {url}", f" {url} 上")
     paragraphs = [
         Text(
-            f"Hello. I tested {run.request_model} {where.en} on {when} UTC, with "
+            f"Hello. I tested {run.request_model} {where.en} on {time} UTC, with "
             f"the open-source tool sothstan. It reported: “{en}”",
-            f"您好！我在 {when}（UTC）用开源工具 sothstan 测了{where.zh}的 "
+            f"您好！我在 {time}（UTC）用开源工具 sothstan 测了{where.zh}的 "
             f"{run.request_model}，报告显示：“{zh}”",
         )
     ]

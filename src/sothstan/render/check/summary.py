@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from statistics import median
 
 from ...identity.standing import Reason
@@ -12,17 +13,15 @@ from ...verdict.lines import Status
 from ...verdict.report import Report, Verdict
 from .. import money
 from ..page import Line
+from ..words import NOTHING, capitalised, plural, with_stop
 from .account import account_of
 from .comparison import compared
 
-
-def faults(verdict: Verdict, area: Area) -> list[Text]:
-    """The line's alarms and shortfalls."""
-    return [each.text for each in verdict.findings if each.area is area and each.severity != "note"]
+_UNRECORDED = Text("this report does not record it", "这份报告没有记录")
 
 
 def _model(report: Report, verdict: Verdict) -> list[Text]:
-    account, wrong = account_of(report, verdict), faults(verdict, Area.MODEL)
+    account, wrong = account_of(report, verdict), [f.text for f in verdict.faults(Area.MODEL)]
     # The alarm of a mix says all that the account does, and with figures.
     parts = wrong if wrong and verdict.reason is Reason.MIXED else [account.found, *wrong]
     for name, pair in verdict.cheaper.items():
@@ -38,10 +37,12 @@ def _listed(label: Text, subjects: list[Text]) -> list[Text]:
     return [Text(f"{label.en}: {en}.", f"{label.zh}：{zh}。")] if subjects else []
 
 
-def examined(verdict: Verdict, area: Area) -> list[Text]:
-    """The subjects that were checked, and have no sentence of their own."""
-    own = (each for each in verdict.coverage(area) if each.status == "checked")
-    return _listed(Text("Checked", "已查"), [BY_NAME[c.probe].about for c in own if not c.said])
+def _examined(verdict: Verdict, area: Area, brief: bool) -> list[Text]:
+    """The subjects that were checked and have no sentence of their own, or in `brief` how many."""
+    own = [c for c in verdict.coverage(area) if c.status == "checked" and not c.said]
+    if brief and own:
+        return [Text(f"No fault in {plural(len(own), 'test')}.", f"查了 {len(own)} 项，没有问题。")]
+    return _listed(Text("Checked", "已查"), [BY_NAME[each.probe].about for each in own])
 
 
 def unexamined(verdict: Verdict, area: Area) -> list[Text]:
@@ -49,16 +50,18 @@ def unexamined(verdict: Verdict, area: Area) -> list[Text]:
     return _listed(Text("Not checked", "未查"), [BY_NAME[each.probe].about for each in own])
 
 
-def _probed(verdict: Verdict, area: Area, status: Status) -> list[Text]:
-    if wrong := faults(verdict, area):
-        return wrong
+def _probed(verdict: Verdict, area: Area, status: Status, brief: bool) -> list[Text]:
+    if wrong := verdict.faults(area):
+        return [each.text for each in wrong]
     own = verdict.coverage(area)
-    said = [each.said for each in sorted(own, key=lambda c: c.status != "unsettled") if each.said]
-    if status is Status.NOT_CHECKED and not said:
-        unrecorded = Text("this report does not record it", "这份报告没有记录")
-        en, zh = next((each.why for each in own if each.why), unrecorded)
-        return [Text(f"{en[:1].upper()}{en[1:]}.", f"{zh}。")]
-    return [*examined(verdict, area), *said, *unexamined(verdict, area)]
+    if status is Status.NOT_CHECKED and not any(each.said for each in own):
+        # Of the line's reasons, the one that kept most of the whole run's probes out.
+        reasons = Counter(each.why for each in verdict.probes)
+        why = max((each.why for each in own if each.why), key=reasons.__getitem__, default=None)
+        return [with_stop(capitalised(why or _UNRECORDED))]
+    doubts = [each.said for each in own if each.said and each.status == "unsettled"]
+    said = [each.said for each in own if each.said and each.status != "unsettled"]
+    return [*doubts, *_examined(verdict, area, brief), *said, *unexamined(verdict, area)]
 
 
 def _seconds(milliseconds: float) -> str:
@@ -67,26 +70,14 @@ def _seconds(milliseconds: float) -> str:
 
 def _speed(report: Report) -> list[Text]:
     *_, first, pace, at_once = report.service
+    wait, then = _seconds(first or 0), NOTHING
     if at_once:
-        wait = _seconds(first or 0)
-        return [
-            Text(
-                f"Streams arrive all at once, after about {wait} s.",
-                f"流式回复其实是一次性到达的，要等约 {wait} 秒。",
-            )
-        ]
+        en = f"Streams arrive all at once, after about {wait} s."
+        return [Text(en, f"流式回复其实是一次性到达的，要等约 {wait} 秒。")]
+    if pace:
+        then = Text(f", then {pace:.0f} tokens a second", f"，之后每秒 {pace:.0f} 个 token")
     if first is not None:
-        then = (
-            Text(f", then {pace:.0f} tokens a second", f"，之后每秒 {pace:.0f} 个 token")
-            if pace
-            else Text("", "")
-        )
-        return [
-            Text(
-                f"First token in {_seconds(first)} s{then.en}.",
-                f"首字 {_seconds(first)} 秒{then.zh}。",
-            )
-        ]
+        return [Text(f"First token in {wait} s{then.en}.", f"首字 {wait} 秒{then.zh}。")]
     waits = [e.latency_ms for e in report.evidence.observations if e.fault is None and e.status]
     usual = _seconds(median(waits or [0]))
     return [Text(f"A reply takes about {usual} s.", f"一般 {usual} 秒返回。")] if waits else []
@@ -102,7 +93,7 @@ def _service(report: Report, verdict: Verdict, status: Status) -> list[Text]:
             f"{failures} of {requests} requests failed or needed a retry.",
             f"{requests} 次请求中有 {failures} 次失败或重试过。",
         )
-    return [*faults(verdict, Area.SERVICE), count, *_speed(report)]
+    return [*(each.text for each in verdict.faults(Area.SERVICE)), count, *_speed(report)]
 
 
 def _stopped(report: Report) -> Text:
@@ -113,21 +104,15 @@ def _stopped(report: Report) -> Text:
     return Text("No request was answered.", "没有一次请求得到回复。")
 
 
-def _sentences(report: Report, area: Area, status: Status) -> list[Text]:
-    verdict = report.verdict
-    if verdict is None:
-        return [_stopped(report)] if area is Area.SERVICE else []
-    if area is Area.MODEL:
-        return _model(report, verdict)
-    return (
-        _service(report, verdict, status)
-        if area is Area.SERVICE
-        else _probed(verdict, area, status)
-    )
-
-
-def summary(report: Report) -> list[Line]:
-    """Empty for a comparison, which judges neither side."""
-    statuses = ((Area(name), line.status) for name, line in report.lines.items())
-    lines = [Line(area, status, _sentences(report, area, status)) for area, status in statuses]
-    return [line for line in lines if report.verdict or line.area in (Area.MODEL, Area.SERVICE)]
+def summary(report: Report, brief: bool = False) -> list[Line]:
+    """Empty for a comparison, which judges neither side. A failed run has two lines."""
+    verdict, lines = report.verdict, []
+    for name, (status, _) in report.lines.items():
+        if (area := Area(name)) is Area.MODEL:
+            lines.append(Line(area, status, _model(report, verdict) if verdict else []))
+        elif area is Area.SERVICE:
+            said = _service(report, verdict, status) if verdict else [_stopped(report)]
+            lines.append(Line(area, status, said))
+        elif verdict:
+            lines.append(Line(area, status, _probed(verdict, area, status, brief)))
+    return lines
