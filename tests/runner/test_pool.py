@@ -4,9 +4,11 @@ import sys
 import threading
 import time
 
-from support import URL
+import pytest
+from support import URL, check
 
 import sothstan
+from sothstan.http.client import ApiClient
 from sothstan.mock import CORAL, CORAL_MINI, Relay, changes
 from sothstan.mock.models import length_asked
 from sothstan.runner.pool import as_finished
@@ -47,3 +49,23 @@ def test_the_lists_that_could_show_a_swap_all_start_in_the_first_wave():
     relay = Relay(CORAL_MINI, changes.before(hold))
     sothstan.verify(URL, "coral", transport=relay, no_ledger=True, concurrency=6)
     assert sum(started[1:7]) == 3
+
+
+@pytest.mark.parametrize("identity", ["questions", "lists"])
+def test_a_conversation_is_not_left_to_end_the_run_and_identity_has_the_last_word(
+    identity, monkeypatch
+):
+    sent, observe = [], ApiClient.observe
+
+    def noting(client, request, *more):
+        sent.append(request.id.probe)
+        return observe(client, request, *more)
+
+    monkeypatch.setattr(ApiClient, "observe", noting)
+    if identity == "questions":
+        check(concurrency=1)
+    else:
+        sothstan.verify(URL, "coral", transport=Relay(CORAL), concurrency=1)
+    turns = [at for at, probe in enumerate(sent) if probe == "rehearsal"]
+    assert turns[-1] - turns[0] < 2 * len(turns)
+    assert set(sent[-4:]) == {identity}

@@ -149,11 +149,16 @@ class Connections(urllib.request.AbstractHTTPHandler):
         def send(connection: http.client.HTTPConnection) -> Incoming:
             generation = self._generation
             try:
-                connection.timeout = _left_until(deadline)
-                if connection.sock:
-                    _time_out_at(deadline, connection.sock)
                 vars(connection)["response_class"] = partial(Incoming, deadline)
+                if not connection.sock:
+                    connection.timeout = _left_until(deadline)
+                    connection.connect()
+                _time_out_at(deadline, connection.sock)
+                # http.client would write the head and the body apart, as two packets.
+                pieces: list[bytes] = []
+                vars(connection)["send"] = pieces.append
                 connection.request(request.get_method(), request.selector, request.data, headers)
+                connection.sock.sendall(b"".join(pieces))
                 response = connection.getresponse()
             except BaseException:
                 connection.close()

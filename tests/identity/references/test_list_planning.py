@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import replace
+from datetime import date
 
 import cheats
 import pytest
@@ -10,7 +11,9 @@ from support import URL, finding
 
 import sothstan
 from sothstan.identity.depths import DEPTHS
+from sothstan.identity.interface import RunState
 from sothstan.identity.references.asking import WORDINGS
+from sothstan.identity.references.reference_test import ReferenceTest
 from sothstan.identity.references.references import demo, marks_of
 from sothstan.identity.standing import Reason
 from sothstan.mock import CORAL, CORAL_MINI, DUNE, Relay, changes
@@ -18,6 +21,7 @@ from sothstan.mock.models import length_asked
 from sothstan.render.check.advice import advice
 from sothstan.render.check.headline import could_miss
 from sothstan.render.check.summary import summary
+from sothstan.types import Observation, Reply
 
 STANDARD = DEPTHS["standard"]
 REFUSE = cheats.refuse(400, "The prompt was blocked by the content filter", "content_filter")
@@ -161,3 +165,43 @@ def test_after_one_refusal_few_lists_follow_and_none_in_that_wording():
 def test_no_wording_sets_the_length_beside_the_range():
     for wording in WORDINGS["zh"]:
         assert not re.search(r"\{n\} ?个 ?1", wording)
+
+
+def counting(tokens):
+    """A tokenizer that spends so many tokens on a number with its comma, and one on a word."""
+
+    def count(text):
+        return round(sum(tokens if word[0].isdigit() else 1 for word in text.split()))
+
+    return replace(CORAL_MINI, count=count)
+
+
+@pytest.mark.parametrize(("tokens", "most"), [(2, 220), (3, 320), (4.7, 400)])
+def test_the_first_lists_are_no_longer_than_the_tokenizer_needs(tokens, most):
+    result, calls = run(served=counting(tokens))
+    assert (result.verdict.reason, len(calls)) == (Reason.RIVAL, 3)
+    assert all(84 * tokens <= call.cap <= most for call in calls)
+
+
+@pytest.mark.parametrize("reported", [0, 130, 5000], ids=["none", "estimate", "hidden prompt"])
+def test_an_opening_count_that_shows_nothing_leaves_room_for_any_tokenizer(reported):
+    result, calls = run(changes.set_reply(input_tokens=reported), served=counting(4.7))
+    assert (result.verdict.reason, [call.cap for call in calls]) == (Reason.RIVAL, [400] * 3)
+
+
+def test_the_openings_numbers_are_no_surplus_where_each_digit_is_a_token():
+    served = replace(CORAL, count=counting(5).count)
+    result = sothstan.verify(URL, "coral", transport=Relay(served), rng=random.Random(0))
+    assert "extra_input_tokens" not in [each.kind for each in result.verdict.findings]
+
+
+def test_naming_a_model_takes_three_lists_at_a_time():
+    test = ReferenceTest(demo(), "any", STANDARD, date.today(), claimed=False)
+    seen, sizes, rng = [], [], random.Random(0)
+    for each in test.rounds(RunState(rng, seen)):
+        sizes.append(len(each.requests) + len(each.closing))
+        for request in (*each.requests, *each.closing):
+            model = (CORAL, CORAL, CORAL_MINI)[len(seen) % 3]  # which keeps the question open
+            reply = Reply(", ".join(map(str, model.number_list(rng, 300))))
+            seen.append(Observation(request.id, answer=request.normalise(reply)))
+    assert set(sizes) == {3} and len(sizes) > 1
