@@ -1,12 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from documents import leaves, with_leaf
-from support import check
+from support import ROOT, check
 
 from sothstan.errors import FileError
 from sothstan.mock import BREEZE
-from sothstan.storage.report import checked
+from sothstan.storage.report import checked, open_report, seal_report
 
 
 def test_a_change_anywhere_in_a_report_breaks_its_chain():
@@ -27,3 +28,15 @@ def test_a_change_anywhere_in_a_report_breaks_its_chain():
             checked(with_leaf(report, path, other), "r.json")
     with pytest.raises(FileError, match="chain is broken"):
         checked({**report, "observations": report["observations"][::-1]}, "r.json")
+
+
+def test_a_recorded_document_stands_only_if_nothing_has_changed():
+    path = ROOT / "tests/stored/format3/check-mixed.json"
+    recorded = seal_report(open_report(json.loads(path.read_bytes()), path).report)
+    assert seal_report(recorded.report, recorded).document is recorded.document
+    reordered = replace(
+        recorded.report.evidence, observations=recorded.report.evidence.observations[::-1]
+    )
+    for change in ({"findings": ()}, {"evidence": reordered}):
+        changed = replace(recorded.report, **change)
+        assert seal_report(changed, recorded) == seal_report(changed) != recorded

@@ -42,16 +42,16 @@ class Line(NamedTuple):
         return join(self.sentences)
 
     @property
-    def _only_clues(self) -> bool:
+    def only_clues(self) -> bool:
         return self.area is Area.CHANNEL and self.status is Status.UNSETTLED
 
     @property
     def state(self) -> Text:
-        return Text("clues only", "仅供参考") if self._only_clues else STATUSES[self.status]
+        return Text("clues only", "仅供参考") if self.only_clues else STATUSES[self.status]
 
     @property
     def tone(self) -> str:
-        return "none" if self._only_clues else TONES[self.status]
+        return "none" if self.only_clues else TONES[self.status]
 
 
 @dataclass(frozen=True)

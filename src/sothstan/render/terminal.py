@@ -99,7 +99,7 @@ def _without(page: Page, gone: Sequence[Text]) -> Page:
                 line._replace(sentences=[each for each in line.sentences if each not in gone])
                 for line in section.lines
             )
-            return replace(section, lines=list(lines))
+            return replace(section, lines=[e for e in lines if e.sentences or not e.only_clues])
         if isinstance(section, Steps):
             return replace(section, items=[each for each in section.items if each not in gone])
         if isinstance(section, Facts):

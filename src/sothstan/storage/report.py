@@ -90,36 +90,47 @@ def _lines_to_json(report: Report) -> Json:
     return lines
 
 
-def seal_report(report: Report) -> Sealed:
+def _without_observations(report: Report) -> Json:
     evidence, run, error = report.evidence, report.evidence.run, report.error
     findings = [verdicts.finding_to_json(finding) for finding in report.findings]
-    document = seal(
-        {
-            "schema_version": SCHEMA_VERSION,
-            "kind": evidence.kind,
-            "tool_version": __version__,
-            "date": run.date,
-            "target": {"url": evidence.url, "peer_url": evidence.peer_url}
-            | fields_to_json(run, "model", "request_model", "shape", "peers", "via"),
-            "depth": evidence.depth,
-            "requests_covered": report.requests_covered,
-            "exit_code": report.exit_code,
-            "error": error and error_to_json(error),
-            **verdicts.verdict_to_json(report.verdict),
-            "identity": report.identity and verdicts.identity_to_json(report.identity),
-            "comparison": report.comparison and verdicts.comparison_to_json(report.comparison),
-            "lines": _lines_to_json(report),
-            "findings": findings,
-            "hard_events": [finding for finding in findings if finding["severity"] == "alarm"],
-            "skipped": [_skip_to_json(skip) for skip in run.skipped],
-            "budget": _budget_to_json(evidence.budget),
-            "statement": evidence.statement and _statement_to_json(evidence.statement),
-            "baselines": to_json(report.baselines),
-            "embedded_baselines": [baselines.to_json(each) for each in report.embedded],
-            "thresholds": dict(report.thresholds),
-            "observations": [observation_to_json(each) for each in evidence.observations],
-        }
-    )
+    target = fields_to_json(run, "model", "request_model", "shape", "peers", "via")
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "kind": evidence.kind,
+        "tool_version": __version__,
+        "date": run.date,
+        "target": {"url": evidence.url, **target, "peer_url": evidence.peer_url},
+        "depth": evidence.depth,
+        **fields_to_json(report, "requests_covered", "exit_code"),
+        "error": error and error_to_json(error),
+        **verdicts.verdict_to_json(report.verdict),
+        "identity": report.identity and verdicts.identity_to_json(report.identity),
+        "comparison": report.comparison and verdicts.comparison_to_json(report.comparison),
+        "lines": _lines_to_json(report),
+        "findings": findings,
+        "hard_events": [finding for finding in findings if finding["severity"] == "alarm"],
+        "skipped": [_skip_to_json(skip) for skip in run.skipped],
+        "budget": _budget_to_json(evidence.budget),
+        "statement": evidence.statement and _statement_to_json(evidence.statement),
+        "baselines": to_json(report.baselines),
+        "embedded_baselines": [baselines.to_json(each) for each in report.embedded],
+        "thresholds": dict(report.thresholds),
+    }
+
+
+def seal_report(report: Report, recorded: Sealed | None = None) -> Sealed:
+    """If judging the `recorded` evidence again has changed nothing, its document stands."""
+    rest, evidence = _without_observations(report), report.evidence
+    if (
+        recorded
+        and recorded.report.evidence is evidence
+        and rest.items() <= recorded.document.items()
+    ):
+        document = recorded.document
+    else:
+        document = seal(
+            rest | {"observations": list(map(observation_to_json, evidence.observations))}
+        )
     return Sealed(replace(report, head=document["chain"]["head"]), document)
 
 

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from itertools import chain, filterfalse
-from operator import gt, lt
 from pkgutil import get_data
 from typing import Any
 
@@ -54,11 +53,10 @@ def _definition(reference: str) -> Json:
 def _check_range(
     values: list[Any], size: Callable[[Any], float] | None, rules: Json, least: str, most: str
 ) -> None:
-    for bound, extreme, beyond in ((least, min, lt), (most, max, gt)):
-        if bound in rules:
-            value = extreme(values, key=size)
-            if beyond(size(value) if size else value, rules[bound]):
-                raise _Invalid(f"out of range ({bound} {rules[bound]})", value)
+    if least in rules and min(map(size, values) if size else values) < rules[least]:
+        raise _Invalid(f"out of range ({least} {rules[least]})", min(values, key=size))
+    if most in rules and max(map(size, values) if size else values) > rules[most]:
+        raise _Invalid(f"out of range ({most} {rules[most]})", max(values, key=size))
 
 
 def _check_texts(texts: list[str], rules: Json) -> None:

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from . import files
 
+_WORTH_COMPRESSING = 32 * 2**20
+"""Bytes. Up to this size the file saves time by holding its texts as they are."""
+
 
 class SpillFile:
     """It has no name, so the system removes it however the program ends."""
@@ -18,14 +21,15 @@ class SpillFile:
         with files.reporting("a temporary file", writing=True):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._lock = threading.Lock()
+        self._lock, self._size = threading.Lock(), 0
 
     def put(self, text: str) -> SpilledText:
-        packed = zlib.compress(text.encode(), 1)
+        packed = zlib.compress(text.encode(), level=1 if self._size > _WORTH_COMPRESSING else 0)
         with self._lock, files.reporting(tempfile.gettempdir(), writing=True):
-            start = self._file.seek(0, 2)
+            start = self._file.seek(self._size)
             self._file.write(packed)
             self._file.flush()
+            self._size += len(packed)
         return SpilledText(self, start, len(packed))
 
     def _get(self, start: int, size: int) -> str:
