@@ -67,5 +67,5 @@ def test_a_conversation_is_not_left_to_end_the_run_and_identity_has_the_last_wor
     else:
         sothstan.verify(URL, "coral", transport=Relay(CORAL), concurrency=1)
     turns = [at for at, probe in enumerate(sent) if probe == "rehearsal"]
-    assert turns[-1] - turns[0] < 2 * len(turns)
+    assert turns[-1] < len(sent) / 2
     assert set(sent[-4:]) == {identity}
