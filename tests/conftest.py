@@ -84,5 +84,5 @@ def registry(tmp_path):
 @pytest.fixture
 def hosts(monkeypatch):
     hosts = Hosts()
-    monkeypatch.setattr("sothstan.http.client.over_network", lambda use_proxy: hosts)
+    monkeypatch.setattr("sothstan.http.client.Network", lambda use_proxy: hosts)
     return hosts

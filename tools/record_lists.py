@@ -37,7 +37,7 @@ from sothstan.storage import files
 from sothstan.storage.records import now
 from sothstan.text import printable
 from sothstan.types import Shape
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 
 CONDITIONS = dict(enumerate((each for group in WORDINGS.values() for each in group), 101))
 """Our wordings, numbered apart from the conditions of the published recordings."""

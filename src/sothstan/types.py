@@ -21,6 +21,8 @@ Figure = str | float | Sequence["Figure"] | Mapping[str, "Figure"] | None
 Figures = Mapping[str, Figure]
 """The numbers and names behind a sentence, for programs. Nothing is judged by them."""
 
+TIERS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+"""Effort tiers, lowest first. Any other effort is a vendor's switch that turns thinking off."""
 SCHEMA_VERSION = 3
 """The format of the files that this release writes."""
 
@@ -406,7 +408,7 @@ def text_id(text: str) -> str:
 
 @dataclass(frozen=True)
 class Question:
-    """A prompt and the trusted replies to it, split once at random (see `answers.exact`)."""
+    """A prompt and the trusted replies to it, split once at random for the exact test."""
 
     prompt: str
     design: tuple[Answer, ...]

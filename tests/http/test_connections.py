@@ -17,7 +17,7 @@ from support import KEY
 
 from sothstan import ApiClient, ApiError
 from sothstan.http import connections
-from sothstan.http.transport import ExactHeaders, over_network, read_body
+from sothstan.http.transport import ExactHeaders, Network, read_body
 from sothstan.mock import AQUA, Relay, serve
 
 BODY = json.dumps({"choices": [{"message": {"content": "hi"}}]}).encode()
@@ -72,7 +72,7 @@ def client_at(port, **options):
 
 @pytest.mark.parametrize("reply", [REPLY, CHUNKED])
 def test_one_connection_serves_many_requests_until_it_is_closed(reply):
-    network = over_network(use_proxy=False)
+    network = Network(use_proxy=False)
     with listening(answering(*[reply] * 9)) as (port, ended):
         client = client_at(port, transport=network)
         assert [client.ask("a").text for _ in range(5)] == ["hi"] * 5
@@ -92,7 +92,7 @@ def test_exact_headers_keep_their_order_and_spelling(monkeypatch):
 
     with listening(record) as (port, _):
         use_proxy(monkeypatch, "http", port)
-        network = over_network(use_proxy=True)
+        network = Network(use_proxy=True)
         read_body(network("http://relay.test/", ExactHeaders(headers), b"{}", 5)[2])
     expected = [f"{name}: {value}" for name, value in headers.items()]
     assert asked[0].splitlines()[1:] == [*expected, "Proxy-Authorization: Basic bWU6cGFzcw==", "{}"]
@@ -140,7 +140,7 @@ def test_a_reply_that_is_left_unread_hangs_up():
         connection.sendall(CHUNKED.removesuffix(b"0\r\n\r\n"))
         incoming.read()
 
-    network = over_network(use_proxy=False)
+    network = Network(use_proxy=False)
     with listening(endless) as (port, ended):
         read_body(network(f"http://127.0.0.1:{port}/", {}, b"{}", 5)[2], lambda body: True)
         assert ended[0].wait(5)

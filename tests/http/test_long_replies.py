@@ -10,7 +10,7 @@ from sothstan import ApiClient
 from sothstan.mock import AQUA, Completion, Relay
 from sothstan.mock.replies import write_reply
 from sothstan.types import Request, RequestId, Shape
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 
 LIST = Request(
     RequestId("limits"), ("list",), 900, stream=True, longest=600, normalise=lambda r: (r.text,)

@@ -6,7 +6,7 @@ from support import KEY, URL
 
 from sothstan import ApiClient, ApiError
 from sothstan.mock import AQUA, BREEZE, Relay, serve
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 
 BOTH = {"aqua": AQUA, "breeze": BREEZE}
 

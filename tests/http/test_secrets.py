@@ -25,7 +25,7 @@ from support import (
 import sothstan
 from sothstan import ApiClient, ApiError
 from sothstan.errors import UsageError
-from sothstan.http.transport import over_network
+from sothstan.http.transport import Network
 from sothstan.mock import AQUA, Relay, changes, serve
 
 
@@ -239,7 +239,7 @@ def test_a_proxys_password_is_never_shown(monkeypatch, proxy, password, status):
     with serve(Canned(status, echo.encode())) as url:
         monkeypatch.setenv("http_proxy", proxy.format(password, url.split("/")[2]))
         monkeypatch.setenv("no_proxy", "")
-        client = ApiClient(url, "m", retries=0, transport=over_network(use_proxy=True))
+        client = ApiClient(url, "m", retries=0, transport=Network(use_proxy=True))
         with pytest.raises(ApiError) as caught:
             client.ask("hi")
     shown = "".join(traceback.format_exception_only(caught.value)) + repr(vars(caught.value))

@@ -10,7 +10,7 @@ from sothstan import ApiClient, ApiError
 from sothstan.mock import AQUA, BREEZE, Refusal, Relay, changes
 from sothstan.mock.requests import api_of
 from sothstan.types import Shape
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 
 FORMS = [(api, stream) for api in CODECS for stream in (False, True)]
 

@@ -10,7 +10,7 @@ from sothstan import ApiClient
 from sothstan.mock import AQUA, Completion, Refusal, Relay, changes
 from sothstan.mock.replies import write_reply
 from sothstan.types import Attachment, Request, RequestId, Shape, ToolCall, ToolUse
-from sothstan.wire import CODECS, read_reply
+from sothstan.wire.protocols import CODECS, read_reply
 
 FORMS = [(api, stream) for api in CODECS for stream in (False, True)]
 FILES = (Attachment("image/png", b"\x89PNG\xff"), Attachment("application/pdf", b"%PDF"))

@@ -6,8 +6,8 @@ from support import check, label
 
 from sothstan.mock import Completion, changes
 from sothstan.mock.replies import write_reply
-from sothstan.wire import CODECS, read_reply
 from sothstan.wire.channels import CHANNELS, CLUES
+from sothstan.wire.protocols import CODECS, read_reply
 
 ANTHROPIC, BEDROCK = "msg_01" + "XfQ7" * 5 + "ab", "msg_bdrk_01XfQ7"
 UNIFIED = {"llm_provider-anthropic-ratelimit-unified-status": "allowed"}

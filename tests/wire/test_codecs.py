@@ -10,8 +10,8 @@ from sothstan.mock import AQUA, Relay, changes
 from sothstan.mock.calls import Completion
 from sothstan.mock.replies import write_reply
 from sothstan.types import Parameter, Request, RequestId, Shape, Tool, ToolCall, ToolUse
-from sothstan.wire import CODECS, read_reply
 from sothstan.wire.faults import Fault
+from sothstan.wire.protocols import CODECS, read_reply
 from sothstan.wire.streams import parse_events
 
 FORMS = [(api, stream) for api in CODECS for stream in (False, True)]

@@ -1,7 +1,7 @@
 import pytest
 from support import error_body
 
-from sothstan.wire.faults import classify
+from sothstan.wire.refusals import classify
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,9 @@ import sothstan
 from sothstan import ApiClient, ApiError
 from sothstan.mock import AQUA, Refusal, Relay, changes
 from sothstan.types import Request, RequestId, Shape, ToolCall
-from sothstan.wire import CODECS, read_reply
-from sothstan.wire.faults import Fault, classify
+from sothstan.wire.faults import Fault
+from sothstan.wire.protocols import CODECS, read_reply
+from sothstan.wire.refusals import classify
 
 
 def read(api, body):

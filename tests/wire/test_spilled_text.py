@@ -10,7 +10,7 @@ from support import check, label
 
 from sothstan.mock import BREEZE, Completion, changes, replies
 from sothstan.types import ToolCall
-from sothstan.wire import CODECS, read_reply
+from sothstan.wire.protocols import CODECS, read_reply
 from sothstan.wire.streams import Stitcher
 from sothstan.wire.thinking import split_thinking
 

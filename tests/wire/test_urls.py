@@ -6,7 +6,7 @@ from support import KEY
 from sothstan import ApiClient
 from sothstan.errors import UsageError
 from sothstan.mock import AQUA, Relay
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 from sothstan.wire.urls import Endpoint
 
 

@@ -12,7 +12,7 @@ import sothstan
 from sothstan import ApiClient, ApiError
 from sothstan.mock import AQUA, CORAL, CORAL_MINI, Relay, changes, serve
 from sothstan.types import Request, RequestId, Shape
-from sothstan.wire import CODECS
+from sothstan.wire.protocols import CODECS
 
 TOKEN = "5d0e7f0c-3b1a-4c55-9d53-0b7e6f1c2a90"
 NULL_UNLESS_STREAMED = changes.only(

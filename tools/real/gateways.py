@@ -6,7 +6,7 @@ import json
 import random
 from collections.abc import Mapping
 
-from sothstan.http.transport import Response, over_network, read_body
+from sothstan.http.transport import Network, Response, read_body
 from sothstan.mock import serve
 
 PROMPTS = {
@@ -19,7 +19,7 @@ PROMPTS = {
 
 def injecting(upstream: str, prompt: str):
     """A context manager that gives the gateway's address."""
-    post = over_network(use_proxy=False)
+    post = Network(use_proxy=False)
 
     def forward(path: str, headers: Mapping[str, str], body: bytes):
         request = json.loads(body)
@@ -35,7 +35,7 @@ def injecting(upstream: str, prompt: str):
 
 def diverting(usual: str, cheaper: str, share: float):
     """The same for a gateway that sends a share of its requests to another server."""
-    post = over_network(use_proxy=False)
+    post = Network(use_proxy=False)
 
     def forward(path: str, headers: Mapping[str, str], body: bytes):
         upstream = cheaper if random.random() < share else usual

@@ -14,7 +14,7 @@ from ..http.secrets import KeyFinder
 from ..runner.options import check_name
 from ..storage import files
 from ..text import Text, printable
-from ..wire import CODECS
+from ..wire.protocols import CODECS
 from ..wire.urls import Endpoint
 
 _NAMES_A_SECRET = re.compile(

@@ -12,7 +12,7 @@ from ..errors import ApiError
 from ..text import Text
 from ..types import Noted, Observation, Reply, Request, RequestId, Shape, text_id
 from ..wire import dialects
-from ..wire.faults import Fault, most_telling
+from ..wire.faults import SAME_ON_EVERY_PROTOCOL, Fault, most_telling
 from ..wire.quirks import Fitted, Quirks, ShortPrompts
 from ..wire.urls import Endpoint
 from . import clock
@@ -24,7 +24,7 @@ from .pace import DEFAULT_RETRIES, DEFAULT_TIMEOUT, LONGEST_WAIT, Gate
 from .redaction import Redactor
 from .secrets import KeyFinder, check_route, clean_headers, clean_key
 from .sender import HttpSender, Sender
-from .transport import Transport, over_network, proxy_logins
+from .transport import Network, Transport, proxy_logins
 
 _MAX_ADAPTATIONS = 8
 _MAX_LOGPROBS = 64
@@ -89,7 +89,7 @@ class ApiClient:
         near = beside if beside and beside.endpoint.origin == self.endpoint.origin else None
         self._network = None
         if transport is None:
-            transport = self._network = over_network(use_proxy=not self.endpoint.local)
+            transport = self._network = Network(use_proxy=not self.endpoint.local)
         direct = HttpSender(self.endpoint, model, key, headers, transport)
         self._line: Line = Line(
             direct,
@@ -157,7 +157,7 @@ class ApiClient:
                 return listed
             assert isinstance(listed.outcome, Fault)
             errors.append(self._line.error(listed, listed.outcome))
-            if not listed.outcome.may_suit_another_protocol:
+            if listed.outcome.kind in SAME_ON_EVERY_PROTOCOL:
                 break
         raise most_telling(errors)
 

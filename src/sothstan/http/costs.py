@@ -6,7 +6,7 @@ import math
 import threading
 
 from ..types import Reply, Request
-from ..wire.codec import whole_system
+from ..wire.writing import whole_system
 from .budget import PROMPT_TOKENS_A_REQUEST, Spend
 
 _TOKENS_A_SECOND = 100

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from ..errors import ApiError
 from ..text import Text
 from ..types import Reply, Usage
-from ..wire import CODECS, dialects, read_models
+from ..wire import dialects
 from ..wire.faults import ADVICE, Fault
+from ..wire.protocols import CODECS, read_models
 from ..wire.quirks import Fitted
 from . import clock
 from .budget import USUAL_OVERRUN, Budget, Spend

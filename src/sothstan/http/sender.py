@@ -12,9 +12,9 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from ..types import Ability, Reply
-from ..wire import CODECS, read_reply, read_so_far
 from ..wire.codec import Codec
 from ..wire.faults import Fault
+from ..wire.protocols import CODECS, read_reply, read_so_far
 from ..wire.quirks import Fitted
 from ..wire.streams import Stitcher, holds_a_token
 from ..wire.urls import Endpoint

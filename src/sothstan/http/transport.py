@@ -141,7 +141,3 @@ class Network:
     def close(self) -> None:
         """Close the connections that are being kept open."""
         self._connections.close()
-
-
-def over_network(use_proxy: bool) -> Network:
-    return Network(use_proxy)

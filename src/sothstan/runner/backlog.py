@@ -7,6 +7,7 @@ rounds that the identity test has reserved.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -15,8 +16,10 @@ from ..identity.interface import Beside, Round
 from ..probes.probe import Phase, Probe, Setup
 from ..text import Text
 from ..types import Request, Skip
+from .estimates import Estimates
+from .scheduler import Batch
 from .selection import OVER_BUDGET, Probes, in_phase, skipping
-from .session import Batch, Session
+from .session import Session
 
 _BESIDE_A_ROUND = 24
 _FIRST = (Phase.COUNTS, Phase.SIDE, Phase.AGENT_CONTEXT)
@@ -29,11 +32,12 @@ class Backlog:
         session: Session,
         probes: Probes,
         setup: Setup,
-        planned: Callable[[str], int],
-        likely: Callable[[str, int], Spend],
+        planned: Counter[str],
+        estimates: Estimates,
     ) -> None:
-        """`planned` gives a probe's usual requests, and `likely` the cost of so many of them."""
-        self._session, self._setup, self._planned, self._likely = session, setup, planned, likely
+        """`planned` holds each probe's usual requests."""
+        self._session, self._setup = session, setup
+        self._planned, self._likely = planned, estimates.likely
         self._probes = sorted(probes, key=lambda probe: -probe.schedule.priority)
         self._plans = {probe.name: session.plan_of(probe, setup) for probe in self._probes}
         self._next: dict[str, list[Request]] = {}
@@ -60,7 +64,7 @@ class Backlog:
         likely, batches = self._likely, self._session.batches
         promised = [likely(b.requests[0].id.probe, len(b.waiting)) for b in batches if b.waiting]
         for name in self._sent:
-            rest = self._planned(name) - len(self._session.seen[name])
+            rest = self._planned[name] - len(self._session.seen[name])
             rest -= 0 if self._sent[name].done else len(self._sent[name].requests)
             ended = self._next.get(name) == []
             promised += [likely(name, rest)] if rest > 0 and not ended else []
@@ -75,9 +79,9 @@ class Backlog:
             name, seen = probe.name, len(self._session.seen[probe.name])
             if taken >= most and not (len(batch) == 1 and name in self._sent):
                 continue
-            count = max(len(batch), self._planned(name)) + probe.cost.to_confirm
+            count = max(len(batch), self._planned[name]) + probe.cost.to_confirm
             if name in self._sent:  # the rest of its usual requests is promised already
-                count = max(0, len(batch) - max(0, self._planned(name) - seen))
+                count = max(0, len(batch) - max(0, self._planned[name] - seen))
             wanted = self._likely(name, count), *self._promised(reserved)
             if not self._session.client.budget.passed_by(*wanted):
                 self._sent[name] = self._session.submit(self._next.pop(name))

@@ -184,7 +184,7 @@ class Check(Job):
     def _work(self) -> None:
         self.open(self.test.shape)
         session = self.session
-        backlog = Backlog(session, self._side, self.setup, self.plan.__getitem__, self.likely)
+        backlog = Backlog(session, self._side, self.setup, self.plan, self.estimates)
         others = sum(self.plan[probe.name] for probe in self._side)
 
         def sent() -> int:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from statistics import fmean
 
 from ..catalog.prices import Price, list_price
 from ..catalog.quotes import most_cost, price_for
@@ -17,15 +15,15 @@ from ..http import Budget, Spend
 from ..http.budget import Ceiling
 from ..http.client import ApiClient
 from ..http.clients import route_through
-from ..probes import BY_NAME, opening_request, signals_of
-from ..probes.probe import Phase, Setup
+from ..probes import opening_request, signals_of
+from ..probes.probe import Setup
 from ..storage.records import now
 from ..storage.report import Sealed, seal_report, with_baselines
 from ..text import Text
-from ..types import Request, Run, Shape, Skip, Usage
+from ..types import Run, Shape, Skip
 from ..verdict.report import BudgetRecord, Evidence, Failure, Report
 from ..wire.quirks import FIRST_HEADROOM
-from .forecast import Typical, typical, usual_requests
+from .estimates import Estimates
 from .opening import open_endpoint
 from .options import Options, check_name
 from .selection import Probes, select, skipping
@@ -35,7 +33,6 @@ _TIMES_THE_USUAL, _LEAST_LIMIT = 4, 2.0
 """The default limit on money is the larger of these: a multiple of the usual cost, and a sum."""
 _TIMES_THE_ADDED = 2
 """The default budget of input allows for a client's prompt that is counted at up to this much."""
-_WORTH_TELLING = 2
 _AFTER_A_NOTICE = 4
 """The further tries of an opening request that gets a notice."""
 
@@ -83,17 +80,9 @@ class Job:
                 added_cached=route.client.cached_share,
             )
         self.options, self.setup = options, setup
-        self._first_batches: dict[str, list[Request]] = {}
-        self._typicals: dict[str, Typical] = {}
-        self._likely: dict[str, tuple[int, float, float]] = {}
-        """By probe: the replies seen, and the input and output of one request as they show it."""
+        self.estimates = Estimates(setup)
         self.probes, self.skipped = select(setup, options.depth)
-        self.plan = Counter(
-            {
-                p.name: p.cost.usual(setup) if p.cost.usual else len(self._first_batch(p.name))
-                for p in self.probes
-            }
-        )
+        self.plan = Counter({probe.name: self.estimates.requests(probe) for probe in self.probes})
         """The requests that each probe means to send, if none fails and nothing stops it early."""
         extra = Spend(
             prompt_tokens=sum(probe.cost.extra_input(setup) for probe in self.probes),
@@ -119,79 +108,25 @@ class Job:
         """Called, from any thread, with what explains a wait or a change of plan."""
         self.client.on_notice = self.tell
         self.session = Session(self.client, options)
+        self.estimates.seen = self.session.seen
         self.claimed, self.rivals = setup.identity.claimed, setup.identity.rivals
         self.peer_url: str | None = None
         self.date = options.date or now()
-
-    def _first_batch(self, name: str) -> list[Request]:
-        """Drawn apart, so that the run's own draws stay as they are."""
-        if name not in self._first_batches:
-            spare = replace(self.setup, rng=random.Random(0))
-            self._first_batches[name] = next(BY_NAME[name].plan(spare, ()), [])
-        return self._first_batches[name]
-
-    def _typical(self, name: str) -> Typical:
-        if name not in self._typicals:
-            self._typicals[name] = typical(BY_NAME[name], self.setup, self._first_batch(name))
-        return self._typicals[name]
-
-    def usual_parts(self) -> list[tuple[float, Usage]]:
-        """For each probe, the requests and tokens that an honest endpoint usually takes."""
-        parts = []
-        for name, count in usual_requests(self.setup, self.plan).items():
-            each, probe = self._typical(name), BY_NAME[name]
-            if probe.schedule.phase is Phase.LONG and count:
-                # Its last request holds most of its input, and may pay a long prompt's price.
-                last = each._replace(read=probe.cost.extra_input(self.setup) / 4)
-                parts.append((1.0, last.usage(1)))
-                count, each = count - 1, each._replace(read=0)
-            parts.append((count, each.usage(count)))
-        return parts
-
-    def usual_cost(self) -> float:
-        price = self.price
-        return sum(price.cost(usage, n) for n, usage in self.usual_parts() if n) if price else 0.0
 
     @cached_property
     def most_cost(self) -> float | None:
         """The user's limit or else the default, once the plan is settled."""
         if self._given_cost is not None or not (self.price and self.limits_cost):
             return self._given_cost
-        return round(max(_LEAST_LIMIT, _TIMES_THE_USUAL * self.usual_cost()), 2)
-
-    def likely(self, name: str, count: int) -> Spend:
-        """What so many of a probe's requests will cost: as its own replies have, or else as
-        forecast, with whatever the opening request showed this endpoint to add."""
-        seen = len(self.session.seen[name])
-        if self._likely.get(name, (None,))[0] != seen:
-            self._likely[name] = seen, *self._one_request(name)
-        _, read, written = self._likely[name]
-        return Spend(count, round(count * read), round(count * written))
-
-    def _one_request(self, name: str) -> tuple[float, float]:
-        each = self._typical(name)
-        read, written = each.read * (1 - each.cached), each.written
-        own = [o for o in self.session.seen[name] if o.input_tokens and o.output_tokens]
-        if own:
-            read = fmean((o.input_tokens or 0) - (o.cache_reads or 0) for o in own)
-            written = fmean(o.output_tokens or 0 for o in own)
-        elif opening := next(iter(self.session.observations), None):
-            read += max(0, (opening.input_tokens or 0) - (opening.sent or 0))
-            written += opening.thinking_tokens or 0
-        return read, written
+        usual = self.estimates.usual_cost(self.plan, self.price)
+        return round(max(_LEAST_LIMIT, _TIMES_THE_USUAL * usual), 2)
 
     def _watch_the_forecast(self, latest: str) -> None:
         """Say so, once, when the replies show that the whole run takes over twice its forecast."""
         price = self.price or Price(1, 5)  # with none known, tokens count as they usually cost
-        usual = price.cost(self._typical(latest).usage(1))
-        if self.likely(latest, 1).cost(price) <= _WORTH_TELLING * usual:
-            return
-        counts = usual_requests(self.setup, self.plan).items()
-        forecast = sum(price.cost(self._typical(name).usage(n), n) for name, n in counts if n)
-        now = sum(self.likely(name, round(n)).cost(price) for name, n in counts)
-        if now > _WORTH_TELLING * forecast > 0:
+        if factor := self.estimates.overrun(self.plan, price, latest):
             self.session.on_batch = None
-            times = f"{now / forecast:.0f}"
+            times = f"{factor:.0f}"
             text = Text(
                 f"This endpoint's replies cost about {times} times what was forecast: the model "
                 "thinks at length, a prompt is added, or nothing is cached. The budget still "
@@ -248,6 +183,7 @@ class Job:
             api=shape.api,
             observed=lambda: self.session.observations,
         )
+        self.estimates.setup, self.estimates.opening = self.setup, opening
         if self.session.on_observation:
             self.session.on_observation(opening, 0)
         self.session.on_batch = self._watch_the_forecast

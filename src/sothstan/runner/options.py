@@ -24,8 +24,8 @@ from ..http.secrets import KeyFinder
 from ..identity.depths import DEPTHS
 from ..storage.files import PathLike
 from ..text import Text
-from ..wire import CODECS
-from ..wire.codec import TIERS
+from ..types import TIERS
+from ..wire.protocols import CODECS
 
 if TYPE_CHECKING:
     from ..http.transport import Transport

@@ -1,15 +1,13 @@
-"""Sending batches of requests side by side, and noticing when the endpoint has stopped working."""
+"""A run's observations as they gather, and noticing when the endpoint has stopped working."""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
 import random
-import threading
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 
 from ..errors import ApiError, BudgetExceeded
 from ..http import Budget
@@ -23,7 +21,7 @@ from ..types import Noted, Observation, Reply, Request, RequestId
 from ..wire.faults import ADVICE
 from ..wire.quirks import MAX_HEADROOM, with_more_room
 from .options import Options
-from .pool import Workers
+from .scheduler import Batch, Scheduler
 from .sifter import Sifter
 
 _FAILURES_IN_A_ROW = 6
@@ -84,36 +82,6 @@ def notice_error(notice: Observation) -> ApiError:
     return ApiError(Text(f'{en} ("{said}")', f"{zh}（“{said}”）"), "notice", notice.status, said)
 
 
-@dataclass(eq=False)
-class Batch:
-    """Requests that a plan gave together. They join the observations when the last has ended."""
-
-    requests: Sequence[Request]
-    waiting: deque[Request]
-    under_way: int = 0
-    arrived: dict[RequestId, Observation] = field(default_factory=dict)
-    halted: bool = False
-    """A filter has refused one whose refusal stops the others like it."""
-    done: bool = False
-    """All of its replies have joined the observations."""
-
-    @property
-    def load(self) -> int:
-        """Long replies set the end of a run, so three of them count as one request under way."""
-        if len(self.requests) == 1:
-            return -1  # a turn of a conversation, for which the next turn waits
-        return self.under_way // 3 if self.waiting[0].longest else self.under_way
-
-    def take_in(self, request: Request, observation: Observation) -> None:
-        self.arrived[request.id] = observation
-        self.under_way -= 1
-        if request.halts_on_filter and (
-            observation.fault == "filtered" or observation.finish == "filter"
-        ):
-            self.halted = True
-            self.waiting = deque(each for each in self.waiting if not each.halts_on_filter)
-
-
 class Session:
     def __init__(self, client: ApiClient, options: Options) -> None:
         self.client = client
@@ -138,12 +106,9 @@ class Session:
         self._unsifted: dict[RequestId, Observation] = {}
         self._known = self.sifter.known
         self._notices: Counter[int | None] = Counter()
-        self.batches: list[Batch] = []
-        """Those that have not ended, oldest first."""
-        self._workers = Workers[Batch | None]()
-        self._failing = False
-        self._one_at_a_time = threading.Lock()
-        self._order = self.new_rng()
+        self._scheduler = Scheduler(
+            self._observe, self._hand_on, options.concurrency, self.new_rng()
+        )
         self._places: dict[RequestId, int] = {}
         self._place = itertools.count(1)
         self._kept: set[RequestId] = set()
@@ -178,8 +143,7 @@ class Session:
                 if new != old:
                     own = self.seen[old.id.probe]
                     self.observations[at] = own[own.index(old)] = new
-                    if self.on_observation:
-                        self.on_observation(new, self._places.get(new.id, 0))
+                    self._hand_on(new)
 
     def _count_notice(self, observation: Observation) -> None:
         side = observation.id.peer
@@ -240,81 +204,39 @@ class Session:
         self._count_notice(observation)
         return observation
 
-    def _send_on(self, batch: Batch, request: Request) -> Batch | None:
-        """In a worker: send this request and then others, and return the batch that one ends.
+    def _hand_on(self, observation: Observation) -> None:
+        if self.on_observation:
+            self.on_observation(observation, self._places.get(observation.id, 0))
 
-        Waking the planning thread for every reply would take a tenth of an audit's CPU. Each
-        observation is handed on before another request is sent, so a kill finds it on disk.
-        """
-        try:
-            while True:
-                observation = self._observe(request)
-                with self._one_at_a_time:
-                    batch.take_in(request, observation)
-                    if self.on_observation:
-                        self.on_observation(observation, self._places[request.id])
-                    if not (batch.waiting or batch.under_way):
-                        return batch
-                    if self._failing or self.on_progress or not (taken := self._take()):
-                        return None
-                batch, request = taken
-        except Exception:
-            self._failing = True
-            raise
+    @property
+    def batches(self) -> Sequence[Batch]:
+        """Those that have not ended."""
+        return self._scheduler.batches
 
     def submit(self, requests: Sequence[Request]) -> Batch:
-        """Queue requests, in a shuffled order with the slow ones first. `step` sends them."""
-        with self._one_at_a_time:
-            shuffled = self._order.sample(requests, len(requests))
-            shuffled.sort(key=lambda request: -request.cap if request.longest else 0)
-            for request in requests:
-                self._places[request.id] = next(self._place)
-            batch = Batch(requests, deque(shuffled), done=not requests)
-            self.batches += [batch] if requests else []
-        return batch
+        """`step` sends them. They join the observations when the last has ended."""
+        self._places.update((request.id, next(self._place)) for request in requests)
+        return self._scheduler.submit(requests)
 
-    def _take(self) -> tuple[Batch, Request] | None:
-        """A batch with the least load goes next, so that none is held up behind a batch of many.
-        Among those the order is random, so a relay cannot tell which requests test identity."""
-        if not (ready := [(each.load, each) for each in self.batches if each.waiting]):
-            return None
-        least = min(load for load, _ in ready)
-        batches = [each for load, each in ready if load == least]
-        (batch,) = self._order.choices(batches, [len(each.waiting) for each in batches])
-        batch.under_way += 1
-        return batch, batch.waiting.popleft()
-
-    def _close(self, batch: Batch) -> None:
-        with self._one_at_a_time:
-            self.batches.remove(batch)
-            self.keep(batch.arrived[r.id] for r in batch.requests if r.id in batch.arrived)
-            batch.done = True
+    def _end(self, batch: Batch) -> None:
+        self._scheduler.remove(batch)
+        self.keep(batch.observations)
         self._sift_again()
 
     def step(self) -> None:
-        """Send what there is room for, and wait until there may be more to plan. If a request
-        raises, what is under way is still waited for and kept, since it has been paid for."""
-        workers = self._workers
+        """Send until there may be more to plan. If a request raises, the replies to the others
+        are still kept, since they have been paid for."""
         try:
-            with self._one_at_a_time:
-                while workers.busy < self._options.concurrency and not self._failing:
-                    if not (taken := self._take()):
-                        break
-                    workers.start(partial(self._send_on, *taken))
-            if isinstance(ended := workers.next_finished(), Exception):
-                while workers.busy:
-                    workers.next_finished()
-                self._failing = False
-                raise ended
+            ended = self._scheduler.wait(for_each_reply=bool(self.on_progress))
         except BaseException as stopped:
             if isinstance(stopped, KeyboardInterrupt):
                 for client in (self.client, *self.peers):
                     client.close()
             for each in list(self.batches):
-                self._close(each)
+                self._end(each)
             raise
         if ended:
-            self._close(ended)
+            self._end(ended)
             if self.on_batch:
                 self.on_batch(ended.requests[0].id.probe)
         if self.on_progress:
@@ -322,7 +244,7 @@ class Session:
 
     def close(self) -> None:
         """Free the threads and connections that were kept for the next request."""
-        self._workers.close()
+        self._scheduler.close()
         for client in (self.client, *self.peers):
             client.disconnect()
 

@@ -5,13 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
-from .codec import (
-    PDF_NAME,
-    TIERS,
-    Attachments,
-    Codec,
-    Join,
+from ..types import TIERS, Attachment, Json, Reply, Request, Shape, ToolUse
+from .codec import Codec, Join, finish_of, not_a_reply, tool_call, with_usage
+from .faults import Fault
+from .fields import (
     as_cached,
     as_cost,
     as_count,
@@ -19,22 +16,21 @@ from .codec import (
     as_dicts,
     as_logprobs,
     as_text,
+    first,
+    first_text,
+    joined,
+)
+from .writing import (
+    PDF_NAME,
+    Attachments,
     bearer,
     conversation,
     data_url,
     declaration,
-    finish_of,
-    first,
-    first_text,
-    joined,
     message,
-    not_a_reply,
-    tool_call,
     whole_system,
-    with_usage,
     without_none,
 )
-from .faults import Fault
 
 SWITCHES: dict[str, Json] = {
     "thinking_disabled": {"thinking": {"type": "disabled"}},  # DeepSeek, Moonshot, Zhipu

@@ -4,32 +4,21 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
-from ..types import Json, Reply, Request, Shape, ToolUse
-from .codec import (
-    TIERS,
-    Attachments,
-    Codec,
-    Join,
+from ..types import TIERS, Json, Reply, Request, Shape, ToolUse
+from .codec import Codec, Join, finish_of, not_a_reply, tool_call, with_usage
+from .faults import Fault
+from .fields import (
     as_cached,
     as_count,
     as_dict,
     as_dicts,
     as_logprobs,
     as_text,
-    conversation,
-    declaration,
-    finish_of,
     first,
     first_text,
-    in_base64,
     joined,
-    not_a_reply,
-    tool_call,
-    whole_system,
-    with_usage,
-    without_none,
 )
-from .faults import Fault
+from .writing import Attachments, conversation, declaration, in_base64, whole_system, without_none
 
 _UNSIGNED = "skip_thought_signature_validator"
 """Gemini 3 refuses an earlier call with no signature, unless this stands in for it."""

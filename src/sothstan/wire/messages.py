@@ -3,30 +3,11 @@
 from __future__ import annotations
 
 from ..catalog.names import read_name
-from ..types import Attachment, Json, Reply, Request, Shape, ToolUse
-from .codec import (
-    TIERS,
-    Attachments,
-    Codec,
-    Join,
-    as_cached,
-    as_cost,
-    as_count,
-    as_dict,
-    as_dicts,
-    as_text,
-    conversation,
-    declaration,
-    finish_of,
-    in_base64,
-    joined,
-    message,
-    not_a_reply,
-    tool_call,
-    with_usage,
-    without_none,
-)
+from ..types import TIERS, Attachment, Json, Reply, Request, Shape, ToolUse
+from .codec import Codec, Join, finish_of, not_a_reply, tool_call, with_usage
 from .faults import Fault
+from .fields import as_cached, as_cost, as_count, as_dict, as_dicts, as_text, joined
+from .writing import Attachments, conversation, declaration, in_base64, message, without_none
 
 _VERSION = "2023-06-01"  # later versions refuse any temperature
 THINKING_BUDGET = 1024

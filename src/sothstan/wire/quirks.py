@@ -7,11 +7,12 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..types import Reply, Request, Shape
-from . import CODECS
-from .codec import TIERS, whole_system
-from .faults import NO_INSTRUCTIONS, Fault
+from ..types import TIERS, Reply, Request, Shape
+from .faults import Fault
 from .messages import THINKING_BUDGET
+from .protocols import CODECS
+from .refusals import NO_INSTRUCTIONS
+from .writing import whole_system
 
 MAX_HEADROOM = 8192
 FIRST_HEADROOM = 2048

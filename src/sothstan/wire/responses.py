@@ -5,34 +5,21 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 
-from ..types import Attachment, Json, Reply, Request, Shape, ToolCall, ToolUse
-from .codec import (
+from ..types import TIERS, Attachment, Json, Reply, Request, Shape, ToolCall, ToolUse
+from .codec import Codec, Finish, Join, not_a_reply, tool_call, with_usage
+from .faults import Fault
+from .fields import as_cached, as_cost, as_count, as_dict, as_dicts, as_logprobs, as_text, joined
+from .writing import (
     PDF_NAME,
-    TIERS,
     Attachments,
-    Codec,
-    Finish,
-    Join,
-    as_cached,
-    as_cost,
-    as_count,
-    as_dict,
-    as_dicts,
-    as_logprobs,
-    as_text,
     bearer,
     conversation,
     data_url,
     declaration,
-    joined,
     message,
-    not_a_reply,
-    tool_call,
     whole_system,
-    with_usage,
     without_none,
 )
-from .faults import Fault
 
 
 def _tool_use(use: ToolUse, call_id: str) -> list[Json]:

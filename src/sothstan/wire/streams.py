@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from ..types import Json
-from .codec import joined
+from .fields import joined
 
 
 def parse_events(body: bytes) -> list[Json]:

@@ -17,7 +17,7 @@ from ...errors import FileError, UsageError
 from ...http.secrets import KeyFinder, clean_key
 from ...storage import files
 from ...text import Text
-from ...wire.codec import TIERS
+from ...types import TIERS
 from ...wire.urls import Endpoint
 
 _MAX_BYTES = 2**26  # ~/.claude.json grows with use

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from ...errors import UsageError
 from ...text import printable
-from ...wire import CODECS
-from ...wire.codec import as_dict, as_text
+from ...wire.fields import as_dict, as_text
+from ...wire.protocols import CODECS
 from .program import Client, ScratchHome, Task, last_words
 
 _TO_FINISH = 3.0

@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 from ...errors import UsageError
 from ...types import Ability
-from ...wire import CODECS
 from ...wire.faults import Fault
+from ...wire.protocols import CODECS
 from ...wire.quirks import Fitted
 from ...wire.streams import Stitcher
 from ..sender import Exchange, HttpSender, read_response

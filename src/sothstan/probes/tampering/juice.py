@@ -18,8 +18,7 @@ from ...catalog.abilities import abilities_of
 from ...catalog.names import read_name
 from ...identity.interface import Sign
 from ...text import Text, join
-from ...types import Area, Figures, Finding, Request, RequestId, Threshold
-from ...wire.codec import TIERS
+from ...types import TIERS, Area, Figures, Finding, Request, RequestId, Threshold
 from ...wire.dialects import is_gpt
 from ..judgement import Alarm, Case, Judgement, Section
 from ..probe import Plan, Probe, Records, Schedule, Seen, Setup

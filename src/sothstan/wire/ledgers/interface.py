@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from ...catalog.prices import Price
 from ...types import Usage
-from ..codec import as_dict
+from ..fields import as_dict
 
 _SMALLEST, _LARGEST = 1e-12, 1e13
 """Sums and ratios outside this range are junk. Products of those inside it stay finite."""

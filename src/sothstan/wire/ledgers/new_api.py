@@ -8,7 +8,7 @@ from typing import Any
 
 from ...catalog.prices import Price
 from ...types import Json, Usage
-from ..codec import as_count, as_dict, as_dicts, as_text
+from ..fields import as_count, as_dict, as_dicts, as_text
 from .interface import Entry, amount, at, for_each_group, ratio
 
 _CHARGE, _ERROR, _REFUND = 2, 5, 6

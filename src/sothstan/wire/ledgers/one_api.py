@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...catalog.prices import Price
-from ..codec import as_dict, as_dicts
+from ..fields import as_dict, as_dicts
 from .interface import Entry, Fetch, Ledger, Totals, amount, at, for_each_group, ratio
 from .new_api import Pricing
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...catalog.names import read_name
 from ...types import Usage
-from ..codec import as_count, as_dict, as_dicts, as_text
+from ..fields import as_count, as_dict, as_dicts, as_text
 from .interface import Entry, Fetch, Ledger, amount, at
 
 _SERVICES = {"gpt": "codex", "gemini": "gemini"}

@@ -10,7 +10,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from ...catalog.prices import Price, list_price
-from ..codec import as_dicts
+from ..fields import as_dicts
 from .interface import Fetch, Ledger, Totals, amount, at, ratio
 
 
