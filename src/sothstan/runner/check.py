@@ -34,7 +34,7 @@ SAMPLES_WITH_CHEAPER = 22
 """Showing that two names are closer than siblings takes more than telling them apart."""
 _OTHERS_THROUGH_CLIENT = 25
 """The requests of the other probes, and retries, where each carries a client's long prompt."""
-_DECIDED = Text("the model's identity had already decided", "模型的身份已经足以下结论")
+_DECIDED = Text("the model had already proved to be another", "已查出模型不对，不必再查")
 
 
 def _setup(model: str, options: Options, test: IdentityTest) -> Setup:

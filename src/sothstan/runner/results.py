@@ -9,7 +9,7 @@ from ..identity.baselines.two_sample import TwoSample, judge_peer
 from ..identity.interface import Clues, IdentityTest
 from ..probes import gathered, read
 from ..render.check import ReportView
-from ..storage.report import seal_report, with_baselines
+from ..storage.report import Sealed, seal_report, with_baselines
 from ..verdict import Verdict
 from ..verdict.comparison import other_causes
 from ..verdict.decision import conclude
@@ -31,7 +31,9 @@ class Comparison(ReportView):
         return self.sealed.report.comparison
 
 
-def judge(evidence: Evidence, test: IdentityTest, embed: bool = False) -> Result:
+def judge(
+    evidence: Evidence, test: IdentityTest, embed: bool = False, recorded: Sealed | None = None
+) -> Result:
     if evidence.kind == "identify":
         named = test.standing(evidence.observations, evidence.run, Clues())
         report = Report(evidence, identity=named.identity, findings=named.findings)
@@ -39,7 +41,7 @@ def judge(evidence: Evidence, test: IdentityTest, embed: bool = False) -> Result
         signals, price = read(evidence.observations), evidence.budget.price
         verdict = conclude(signals, test, evidence.run, price, evidence.statement)
         report = Report(evidence, verdict, identity=verdict.identity, findings=verdict.findings)
-    sealed = seal_report(with_baselines(report, test.claimed, test.rivals, embed))
+    sealed = seal_report(with_baselines(report, test.claimed, test.rivals, embed), recorded)
     return Result(sealed, [*test.claimed, *test.rivals])
 
 

@@ -47,7 +47,9 @@ def _named(
     report: Report, pool: Sequence[Baseline]
 ) -> tuple[list[Baseline], list[Baseline]] | None:
     """The very baselines that the report used, if all of them can be found."""
-    by_digest = {digest_of(each): each for each in (*pool, *report.embedded, *demo_baselines())}
+    by_digest = {digest_of(each): each for each in (*pool, *report.embedded)}
+    if any(used.digest not in by_digest for used in report.baselines):
+        by_digest |= {digest_of(each): each for each in demo_baselines()}
     if not report.baselines or any(used.digest not in by_digest for used in report.baselines):
         return None
     claimed, rivals = (
@@ -145,5 +147,5 @@ def score(sealed: Sealed, pool: BaselinePool, one_of_many: bool = False) -> Scor
         )
     test = identity_test_for(model, options, *found)
     test.through_client = bool(evidence.run.via)
-    again = judge(evidence, test, bool(report.embedded)).sealed
+    again = judge(evidence, test, bool(report.embedded), sealed).sealed
     return Scored(again, _compared(report, again.report, source), *found)

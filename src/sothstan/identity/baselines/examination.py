@@ -48,8 +48,7 @@ class Repeats:
         every, familiar = [], []
         for question, seen in self._seen.items():
             ((reply, times),) = seen.most_common(1)
-            ours = Counter(claimed.questions[question].replies)
-            rate = (max(ours.values()) + 1) / (ours.total() + 1)
+            rate = claimed.repeat_rates[question]
             if rival:
                 theirs = rival.questions[question].replies
                 rate = max(rate, theirs.count(reply) / len(theirs))

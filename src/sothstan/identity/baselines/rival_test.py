@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, pvariance
+from statistics import fmean
 
 from ...stats import log_e_value
 from ...types import Baseline
@@ -120,7 +120,8 @@ class RivalTest:
         excess = variance = 0.0
         for question, _, replies, *_ in blocks:
             own = self.rival.own_scores(question)
-            usual, spread = fmean(own) + _HELD_OUT_LOSS, pvariance(own)
+            mean = fmean(own)
+            usual, spread = mean + _HELD_OUT_LOSS, fmean([(score - mean) ** 2 for score in own])
             ours, theirs = (
                 m.profile.scores(question, replies) for m in (self._claimed, self.rival)
             )

@@ -7,7 +7,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, repeat, zip_longest
 from weakref import WeakKeyDictionary
 
@@ -17,6 +17,7 @@ from .profile import Profile, columns, tally
 from .words import HASHED, hashed
 
 
+@lru_cache(maxsize=2**14)
 def _hash_of(word: str) -> str:
     return word if word.startswith(HASHED) else hashed(word)
 
@@ -26,6 +27,7 @@ class ScoredBaseline:
         self.questions = {question.id: question for question in baseline.questions}
         self.profile = Profile({key: q.replies for key, q in self.questions.items()})
         self._own: dict[str, Sequence[float]] = {}
+        self._ranked: dict[str, Sequence[float]] = {}
         self._theirs: WeakKeyDictionary[ScoredBaseline, dict[str, Sequence[float]]] = (
             WeakKeyDictionary()
         )
@@ -40,6 +42,14 @@ class ScoredBaseline:
         """Each recorded word, by its hash."""
         recorded = {word for q in self.questions.values() for reply in q.replies for word in reply}
         return {_hash_of(word): word for word in recorded}
+
+    @cached_property
+    def repeat_rates(self) -> Mapping[str, float]:
+        """For each question, about how often the model gives its commonest reply."""
+        return {
+            key: (max(Counter(each.replies).values()) + 1) / (len(each.replies) + 1)
+            for key, each in self.questions.items()
+        }
 
     def respelt(self, replies: Iterable[Answer]) -> tuple[Answer, ...]:
         """With each word hashed or not as it is here. Either side may have hashed a word that the
@@ -62,18 +72,23 @@ class ScoredBaseline:
             known[question] = array("d", scores)
         return known[question]
 
+    def _lowest_first(self, question: str) -> Sequence[float]:
+        if question not in self._ranked:
+            self._ranked[question] = array("d", sorted(self.own_scores(question)))
+        return self._ranked[question]
+
     def ranks(self, question: str, scores: Iterable[float]) -> list[float]:
         """Where each score stands among the model's own, from 0 to 1. Its own average a half."""
-        own = sorted(self.own_scores(question))
+        own = self._lowest_first(question)
         return [(bisect_left(own, s) + bisect_right(own, s)) / (2 * len(own)) for s in scores]
 
     def fit_floor(self, question: str) -> float:
         """A reply that scores below this is not one of this model's."""
-        return min(self.own_scores(question)) - thresholds.FIT_MARGIN
+        return self._lowest_first(question)[0] - thresholds.FIT_MARGIN
 
     def rare_below(self, question: str) -> float:
         """A reply that scores below this is one that the model almost never gives."""
-        ranked = sorted(self.own_scores(question))
+        ranked = self._lowest_first(question)
         return ranked[int(len(ranked) * thresholds.FLOOR_QUANTILE)]
 
 
