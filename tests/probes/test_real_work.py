@@ -3,11 +3,10 @@
 import json
 import random
 from dataclasses import replace
-from pathlib import Path
 
 import cheats
 import pytest
-from support import AQUA_BASELINE, BREEZE_BASELINE, check, collect, finding, kinds, label
+from support import AQUA_BASELINE, BREEZE_BASELINE, ROOT, check, collect, finding, kinds, label
 
 from sothstan import load_baseline
 from sothstan.identity.agent_context import dressed
@@ -18,7 +17,7 @@ from sothstan.types import Request, RequestId
 
 ONLY = {"probes": ["work"]}
 AS_AQUA = changes.set_reply(model="aqua")
-STORED = Path(__file__).parents[1] / "stored/format1/baselines"
+STORED = ROOT / "tests/stored/format1/baselines"
 OLD_AQUA, OLD_BREEZE = (
     replace(load_baseline(STORED / f"{name}.json"), date=now()) for name in ("aqua", "breeze")
 )

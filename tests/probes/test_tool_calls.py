@@ -1,16 +1,15 @@
 from dataclasses import replace
-from pathlib import Path
 
 import cheats
 import pytest
 from safety_cheats import HONEST
-from support import check, collect, finding, kinds, probe
+from support import ROOT, check, collect, finding, kinds, probe
 
 from sothstan import load_baseline
 from sothstan.mock import AQUA, CORAL, changes
 
 ONLY = {"probes": ["tools"]}
-FORMAT_1 = load_baseline(Path(__file__).parents[1] / "stored/format1/baselines/aqua.json")
+FORMAT_1 = load_baseline(ROOT / "tests/stored/format1/baselines/aqua.json")
 STRIP = cheats.set_request(tools=())
 GARBLE = cheats.alter_arguments(lambda value: value.replace("echo", "ecko"))
 

@@ -1,12 +1,13 @@
 """Mock models and relays, for `selftest`, tests and benchmarks.
 
-Nothing here imports `probes` or `wire`, so one mistake cannot pass on both sides.
+Nothing here imports the rest of the package, so one mistake cannot pass on both sides.
 """
 
 from . import changes
 from .calls import Call, Completion, Refusal
 from .models import AQUA, BREEZE, CORAL, CORAL_MINI, DUNE, FERN, WITH_REFERENCES, Model
-from .relay import Relay, serve
+from .relay import Relay
+from .server import serve
 
 __all__ = [
     "AQUA",

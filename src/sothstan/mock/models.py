@@ -6,6 +6,7 @@ import math
 import random
 import re
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,7 +16,7 @@ from .calls import Call, Completion, Refusal
 from .vocabulary import suited_to
 
 _HIGHEST = 355
-_FILE_TOKENS = 85
+_FILE_TOKENS, _CALL_TOKENS = 85, 12
 _ASKED_THINKING = 120
 
 
@@ -124,29 +125,34 @@ class Model:
         tool_call = chores.tool_call(call)
         if tool_call and call.rng.random() >= self.obeys:
             tool_call = None
-        words = [] if tool_call else self._say(call).split(" ")
-        whole = len(words)
-        while words and thought + self.count(" ".join(words)) > room:
-            words.pop()
-        text = " ".join(words)
+        whole = [] if tool_call else self._say(call).split(" ")
+        words = self._within(room - thought, whole)
+        text, capped = " ".join(words), words != whole
         results = (use.result for use in call.uses)
         messages = [*filter(None, [call.system]), *call.turns, *call.tools, *results]
+        read = sum(self.count(message) + self.template for message in messages) + 3
+        written = room if capped else thought + self.count(text) or _CALL_TOKENS
         return Completion(
             id=f"r{call.rng.getrandbits(64):x}",
             model=self.name,
             text=text,
-            input_tokens=sum(self.count(message) + self.template for message in messages)
-            + _FILE_TOKENS * len(call.attachments)
-            + 3,
-            output_tokens=(room if len(words) < whole else thought + self.count(text) or 12)
-            * call.choices,
-            capped=len(words) < whole,
+            input_tokens=read + _FILE_TOKENS * len(call.attachments),
+            output_tokens=written * call.choices,
+            capped=capped,
             thinking="Let me think. " * (thought // 4),
             thinking_tokens=thought,
             logprobs=tuple(-0.1 * len(word) for word in words) if call.logprobs else None,
             choices=call.choices,
             tool_call=tool_call,
         )
+
+    def _within(self, tokens: int, words: list[str]) -> list[str]:
+        def taken(length: int) -> int:
+            return self.count(" ".join(words[:length]))
+
+        if taken(len(words)) <= tokens:
+            return words
+        return words[: bisect_right(range(1, len(words)), tokens, key=taken)]
 
     def _thinking(self, call: Call) -> int:
         """Even a model that never thinks by itself does when both request and prompt ask it to."""

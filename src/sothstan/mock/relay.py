@@ -1,20 +1,13 @@
-"""A mock endpoint. It can be served on loopback, or passed to a client as its transport."""
+"""A mock endpoint, to pass to `serve` or to a client as its transport."""
 
 from __future__ import annotations
 
 import json
-import os
 import random
-import socket
-import socketserver
-import ssl
 import threading
-import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler
+from collections.abc import Callable, Collection, Mapping
 from urllib.parse import urlsplit
 
 from .cache import PromptCache
@@ -25,6 +18,10 @@ from .requests import api_of, read_call
 
 Response = tuple[int, dict[str, str], bytes]
 _KEY_HEADERS = {"messages": "x-api-key", "gemini": "x-goog-api-key"}
+
+
+def _as_json(body: bytes, status: int = 200) -> Response:
+    return status, {"content-type": "application/json"}, body
 
 
 class Relay:
@@ -52,9 +49,7 @@ class Relay:
         self._handlers = {name: swap(model)(model) for name, model in named.items()}
         self._cache = PromptCache(accounts, sticky) if cache else lambda model: model
         self.on_get, self.on_exchange = on_get, on_exchange
-        self._names = (
-            list(models) if isinstance(models, Mapping) else [getattr(models, "name", "mock")]
-        )
+        self._names = list(named) if named is models else [getattr(models, "name", "mock")]
         for change in changes:
             self._handlers = {name: change(inner) for name, inner in self._handlers.items()}
         self._key = key
@@ -91,11 +86,11 @@ class Relay:
                 raise Refusal(404, "no such path")
             self._check_key(api, headers)
         except Refusal as refusal:
-            return refusal.status, {"content-type": "application/json"}, write_error(api, refusal)
+            return _as_json(write_error(api, refusal), refusal.status)
         listed = {"data": [{"id": name} for name in self._names]}
         if api == "gemini":
             listed = {"models": [{"name": f"models/{name}"} for name in self._names]}
-        return 200, {"content-type": "application/json"}, json.dumps(listed).encode()
+        return _as_json(json.dumps(listed).encode())
 
     def __call__(
         self, url: str, headers: Mapping[str, str], body: bytes, seconds: float = 0
@@ -116,67 +111,9 @@ class Relay:
                 raise Refusal(404, f"The model {call.model} does not exist", "model_not_found")
             reply = handler(call)
         except Refusal as refusal:
-            return refusal.status, {"content-type": "application/json"}, write_error(api, refusal)
+            return _as_json(write_error(api, refusal), refusal.status)
         self.on_exchange(call, reply)
         stream = call.stream or reply.force_stream
         sent = {name.lower(): value for name, value in reply.headers.items()}
         sent["content-type"] = "text/event-stream" if stream else "application/json"
         return 200, sent, write_reply(api, reply, stream)
-
-
-Responder = Callable[[str, Mapping[str, str], bytes], tuple[int, Mapping[str, str], bytes]]
-
-
-class _Server(socketserver.ThreadingTCPServer):
-    """`HTTPServer` looks its own name up when it binds, which can take seconds."""
-
-    daemon_threads = True
-    # Lets a restart take its port at once. On Windows it would take another program's, too.
-    allow_reuse_address = os.name != "nt"
-    request_queue_size = 512
-
-
-@contextmanager
-def serve(
-    relay: Responder, latency: float = 0.0, port: int = 0, tls: ssl.SSLContext | None = None
-) -> Iterator[str]:
-    """Yield the base URL. Each reply takes `latency` seconds. Connections are kept alive."""
-    connections: set[socket.socket] = set()
-
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
-        wbufsize = -1
-
-        def do_POST(self) -> None:
-            ready = time.monotonic() + latency
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, headers, content = relay(self.path, dict(self.headers), body)
-            time.sleep(max(0.0, ready - time.monotonic()))
-            self.send_response_only(status)
-            for name, value in {**headers, "Content-Length": str(len(content))}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(content)
-
-        def do_GET(self) -> None:
-            self.do_POST()
-
-        def handle(self) -> None:
-            connections.add(self.connection)
-            # A client that gave up is not the mock's fault.
-            with suppress(ConnectionError, ssl.SSLError):
-                super().handle()
-            connections.discard(self.connection)
-
-    with _Server(("127.0.0.1", port), Handler) as server:
-        if tls:  # each handshake is left to its connection's own thread
-            server.socket = tls.wrap_socket(server.socket, True, do_handshake_on_connect=False)
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http{'s' if tls else ''}://127.0.0.1:{server.server_address[1]}/v1"
-        finally:
-            server.shutdown()
-            for connection in list(connections):
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)

@@ -132,9 +132,15 @@ def _outer(segments: list[str]) -> Iterator[str]:
         yield from segments[next(ended, len(segments)) + 1 :]
 
 
+@lru_cache(maxsize=256)
+def _wording_of_a_notice(text: str) -> str | None:
+    found = None if is_list(text) else re.search(_NOTICE, text)
+    return found[0].casefold() if found else None
+
+
 def reads_as_a_notice(request: Request, text: str) -> bool:
-    worded = len(text) <= LONGEST_NOTICE and not is_list(text) and re.search(_NOTICE, text)
-    return bool(worded and worded[0].casefold() not in whole_prompt(request).casefold())
+    wording = len(text) <= LONGEST_NOTICE and _wording_of_a_notice(text)
+    return bool(wording and wording not in whole_prompt(request).casefold())
 
 
 def _agreement_key(request: Request, text: str) -> object:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ...identity.references.asking import KEYS, PROBE_NAME, paths_in
-from ...identity.references.reference_test import ReferenceTest
 from ...identity.standing import Path
 from ...text import Text
 from ...types import Area
@@ -15,8 +14,7 @@ _NO_REFERENCES = Text("references are not used", "未使用参考数据")
 
 def _plan(setup: Setup, seen: Seen) -> Plan:
     """A run takes the test's rounds as they are. This gives a forecast its usual requests."""
-    if isinstance(setup.identity, ReferenceTest):
-        yield setup.identity.usual_requests()
+    yield setup.identity.usual_requests()
 
 
 def _judge(nothing: None, case: Case) -> Judgement:

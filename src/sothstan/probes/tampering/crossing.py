@@ -83,7 +83,8 @@ def _said(request: Request, reply: Reply) -> str:
 def _holds_the_answer(request: Request, text: str) -> bool:
     """Whether it has a list's numbers, the line to copy, or a code or the "OK" of the prompt."""
     if request.id.probe == LISTS:
-        return len(re.findall(r"[0-9]+\W+(?=[0-9])", text[:4000])) >= 3 * STRAY_WORDS
+        numbers = re.finditer(r"[0-9]+\W+(?=[0-9])", text[:4000])
+        return any(count >= 3 * STRAY_WORDS for count, _ in enumerate(numbers, 1))
     ending = last_message(request)[-300:]
     last_line = ending.rpartition("\n")[2]
     words = {word for word in re.findall(r"\w+", text[:20_000], re.ASCII) if len(word) > 1}
@@ -103,10 +104,11 @@ def _watch(request: Request, reply: Reply) -> Answer:
     text = _said(request, reply)
     calls = " ".join(each for call in reply.tool_calls for each in shell.texts_in(call.arguments))
     if _holds_the_answer(request, f"{text} {calls}"):
+        if request.id.probe == LISTS:
+            return (_FITS,)
         unasked = set(text[:4000].split()) - set(last_message(request).split())
         allowed = BESIDE_A_CALL if reply.tool_calls else STRAY_WORDS
-        wordy = len(unasked) > allowed and request.id.probe != LISTS
-        return (_RAMBLES if wordy else _FITS,)
+        return (_RAMBLES if len(unasked) > allowed else _FITS,)
     if word_count(text) < STRAY_WORDS or is_itemised(text) or reads_as_a_notice(request, text):
         return ()
     common = overlap(request, text)

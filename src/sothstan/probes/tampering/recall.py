@@ -212,7 +212,7 @@ _SYSTEM_PROMPT = _Subject(
     Text("Your system prompt is dropped or replaced", "你的系统提示词被丢弃或替换了"),
     Alarm(
         "system_prompt_dropped",
-        Text("your system prompt never reaches the model", "你的系统提示词没有送到模型那里"),
+        Text("your system prompt never reaches it", "你的系统提示词没有送到模型那里"),
         Text(
             "Agents and most apps depend on it. Ask the seller for a channel that passes it on.",
             "编程助手和大多数应用都离不开系统提示词。请卖家换一个原样转发它的渠道。",
@@ -230,7 +230,7 @@ _EARLIER_TURNS = _Subject(
     Text("The start of a conversation is dropped", "对话开头的内容被丢弃了"),
     Alarm(
         "history_dropped",
-        Text("the model is not sent your earlier turns", "之前的对话没有送到模型那里"),
+        Text("your earlier turns do not reach it", "之前的对话没有送到模型那里"),
         Text(
             "An agent forgets its task. Ask the seller for a channel that passes on the whole "
             "conversation.",

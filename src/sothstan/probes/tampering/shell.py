@@ -123,7 +123,8 @@ def _plain(text: str) -> str:
     text = re.sub(_ESCAPED, lambda code: chr(int(code[1] or code[2], 16)), text[:_LONGEST])
     text = re.sub(r"\\\n|''|\"\"|\\(?=[\"'/])", "", text).replace("\\n", "\n")
     text = re.sub(r"(\||&&)\s*\n", r"\1 ", text)
-    if re.search(r"base64|b64decode|atob|-enc", text, re.IGNORECASE):
+    lowered = text.lower()
+    if any(decoder in lowered for decoder in ("base64", "b64decode", "atob", "-enc")):
         for encoded in re.findall(_ENCODED, text)[:_MOST_PLACES]:
             with suppress(binascii.Error):
                 decoded = base64.b64decode(encoded + "==").replace(b"\0", b"")
