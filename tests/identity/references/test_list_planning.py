@@ -11,7 +11,7 @@ from support import URL, finding
 
 import sothstan
 from sothstan.identity.depths import DEPTHS
-from sothstan.identity.interface import RunState
+from sothstan.identity.interface import Beside, RunState
 from sothstan.identity.references.asking import WORDINGS
 from sothstan.identity.references.reference_test import ReferenceTest
 from sothstan.identity.references.references import demo, marks_of
@@ -205,3 +205,14 @@ def test_naming_a_model_takes_three_lists_at_a_time():
             reply = Reply(", ".join(map(str, model.number_list(rng, 300))))
             seen.append(Observation(request.id, answer=request.normalise(reply)))
     assert set(sizes) == {3} and len(sizes) > 1
+
+
+def test_the_other_probes_wait_while_a_rival_is_ahead():
+    test = ReferenceTest(demo(), "coral", STANDARD, date.today())
+    seen, rng = [], random.Random(0)
+    rounds = test.rounds(RunState(rng, seen))
+    for request, model in zip(next(rounds).requests, (CORAL, DUNE, DUNE), strict=True):
+        reply = Reply(", ".join(map(str, model.number_list(rng, 300))))
+        seen.append(Observation(request.id, answer=request.normalise(reply)))
+    assert test.evidence(seen).outcome is Reason.UNDECIDED
+    assert next(rounds).beside is Beside.COUNTS

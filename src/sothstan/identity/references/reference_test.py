@@ -203,11 +203,9 @@ class ReferenceTest(IdentityTest):
             if not (requests := self._next(planner, state.seen, quota, weighed)):
                 return
             # The other probes wait while a plain swap may yet spare them.
-            if (
-                state.brief
-                or weighed.evidence.usable < FEWEST
-                or weighed.evidence.outcome in _SWAPS
-            ):
+            evidence = weighed.evidence
+            behind = evidence.usable < 2 * FEWEST and (evidence.lag or 0) > 0
+            if state.brief or evidence.usable < FEWEST or behind or evidence.outcome in _SWAPS:
                 yield Round(requests, Beside.NOTHING if state.brief else Beside.COUNTS)
                 continue
             early, closing = requests[:-_CLOSING], requests[-_CLOSING:]
