@@ -25,10 +25,11 @@ from real.bed import Bed
 import sothstan
 from sothstan.http.pace import Pace
 from sothstan.mock import AQUA, Relay, serve
+from sothstan.runner.options import Options
 from sothstan.storage.registry import demo_baselines
 
 Allows = Callable[[float], bool]
-WORKERS = 4
+WORKERS = Options.concurrency
 _LATENCY = 0.3
 _KEY = "sk-bench-pace"
 
