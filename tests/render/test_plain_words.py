@@ -18,12 +18,16 @@ from support import KEY, ROOT, URL, check
 import sothstan
 from sothstan.cli import build_parser
 from sothstan.cli.console import Console
+from sothstan.identity.depths import DEPTHS
+from sothstan.identity.interface import IdentityTest
 from sothstan.mock import AQUA, BREEZE, CORAL, CORAL_MINI, Relay, changes
 from sothstan.render import render, terminal
 from sothstan.render.check.advice import advice
 from sothstan.render.check.page import report_page
 from sothstan.render.check.seller import deciding
-from sothstan.text import width
+from sothstan.runner.results import judge
+from sothstan.text import Text, width
+from sothstan.types import Skip
 
 
 def coral(*cheat, served=CORAL, relay=None, model="coral", **options):
@@ -185,3 +189,10 @@ def test_the_seller_is_given_just_the_requests_that_got_a_strangers_reply():
     report = safety_cheats.check(changes.sometimes(1 / 8, cross)).sealed.report
     given = {each.request_id for each in deciding(report, report.verdict)}
     assert set() < given <= set(crossed)
+
+
+def test_a_cache_that_was_measured_is_checked_though_its_own_requests_were_skipped():
+    evidence = report_of("honest").evidence
+    run = replace(evidence.run, skipped=(Skip(Text("no need", "不必"), ("prompt_cache",)),))
+    judged = judge(replace(evidence, run=run), IdentityTest(DEPTHS["standard"]))
+    assert (judged.session_cost.cache_measured, judged.lines.cache.status) == (True, "passed")

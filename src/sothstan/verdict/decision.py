@@ -51,7 +51,10 @@ def _coverage(signal: Signal, judgement: Judgement, run: Run) -> Coverage:
         return Coverage(name, "checked", said=judgement.said)
     if judgement.unsettled:
         return Coverage(name, "unsettled", judgement.unchecked, judgement.said)
-    if skipped or not (signal.observations or BY_NAME[name].schedule.reads_others):
+    reads_others = BY_NAME[name].schedule.reads_others
+    if reads_others and judgement.section and not judgement.unchecked:
+        skipped = None  # it got its figures without requests of its own
+    if skipped or not (signal.observations or reads_others):
         return Coverage(name, "not_run", skipped or _NEVER_REACHED)
     faults = Counter(each.fault for each in signal.observations if each.fault)
     failed, asked = faults.total(), len(signal.observations)
