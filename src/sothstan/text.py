@@ -38,6 +38,13 @@ def printable(text: str, limit: int | None = None) -> str:
     return text.translate({ord(c): _STAND_INS.get(unicodedata.category(c), c) for c in set(text)})
 
 
+def first_few(names: Iterable[str], most: int = 8) -> str:
+    """Each once, and how many more there are."""
+    each = list(dict.fromkeys(names))
+    shown = ", ".join(printable(name, 80) for name in each[:most])
+    return shown + (f" (+{len(each) - most})" if each[most:] else "")
+
+
 def comma_list(typed: str) -> list[str]:
     return [name.strip() for name in typed.replace("，", ",").split(",") if name.strip()]
 

@@ -185,3 +185,23 @@ def test_targets_on_one_key_read_its_log_once_and_get_only_their_own_charges(fac
     found = [{each["kind"] for each in row.report["findings"]} for row in audit.rows]
     assert ["overcharged" in each for each in found] == [factor > 1] * 3
     assert site.pages["/api/log/token"] == 1
+
+
+def test_few_finished_targets_wait_for_their_logs_however_many_hosts_there_are(hosts, monkeypatch):
+    monkeypatch.setattr("sothstan.audits.run._MOST_IN_ALL", 1)
+    terms = Terms(model="claude-opus-5-5", rates=(4, 0.2, 5, 20))
+    sites = [GATEWAYS["new-api"](lambda meter: Relay(CORAL, meter), terms, 0) for _ in "ab"]
+    urls = [hosts.add(site) for site in sites]
+    targets = [
+        sothstan.Target(name, url, terms.model, "RELAY_KEY") for url in urls for name in "ab"
+    ]
+    sothstan.audit(targets, probes="rehearsal,ledger", max_workers=1)
+    assert [site.pages["/api/log/token"] for site in sites] == [2, 1]
+
+
+def test_a_host_with_no_ledger_is_asked_for_one_only_once():
+    gets = []
+    relay = Relay(CORAL, on_get=lambda url, headers: gets.append(url))
+    targets = [sothstan.Target(name, URL, "coral") for name in "abc"]
+    sothstan.audit(targets, transport=relay, probes="rehearsal,ledger", max_workers=1)
+    assert len(gets) == len(set(gets)) == 3

@@ -177,3 +177,12 @@ def test_the_printed_command_leaves_out_an_address_that_holds_a_token(guide, hos
         True,
         False,
     )
+
+
+def test_a_price_is_taken_for_a_short_name_and_for_a_setup_that_is_then_left_out(
+    guide, hosts, monkeypatch
+):
+    set_up_claude(hosts.add(Relay({"claude-opus-5": CORAL})).removesuffix("/v1"), model="opus")
+    monkeypatch.setenv("OPENAI_BASE_URL", hosts.add(Relay(CORAL)))  # with no key
+    result = guide("4", "0.3x", "1/2", "n")
+    assert (result.code, "Left out" in result.err, "Start?" in result.err) == (130, True, True)

@@ -13,7 +13,7 @@ from sothstan.commands.arguments import CheckArguments
 from sothstan.commands.running import resolve_endpoint
 from sothstan.commands.sources.claude_code import managed_files
 from sothstan.commands.sources.codex import SYSTEM as CODEX_SYSTEM
-from sothstan.commands.sources.connection import system_path
+from sothstan.commands.sources.settings import system_path
 from sothstan.mock import CORAL, Relay, serve
 
 OTHER = "sk-other-Hc6Jf1Ys0AZq7Wm3Kd9X"

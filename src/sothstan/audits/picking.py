@@ -6,19 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..errors import UsageError
 from ..storage.audit import Row
-from ..text import printable
+from ..text import first_few, printable
 from .targets import Target
-
-_LISTED = 8
-
-
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:_LISTED]) + ("..." if distinct[_LISTED:] else "")
 
 
 def no_such_target(flag: str, among: Iterable[Target | Row]) -> UsageError:
-    names = _listed(each.name for each in among)
+    names = first_few(each.name for each in among)
     return UsageError(
         f"{flag} names no target. There are: {names}.", f"{flag} 没有对应的目标。现有：{names}。"
     )
@@ -48,7 +41,7 @@ def pick_row(rows: Sequence[Row], wanted: str) -> Row:
     among = {row.index: row for row in rows}
     first, *others = (among[index] for index in _matching(among, wanted))
     if others:
-        names = _listed(f"{row.name}/{row.model} (#{row.index + 1})" for row in (first, *others))
+        names = first_few(f"{row.name}/{row.model} (#{row.index + 1})" for row in (first, *others))
         raise UsageError(
             f"--only matches {len(others) + 1} targets. Give one as NAME/MODEL or by its number: "
             f"{names}.",

@@ -18,8 +18,8 @@ from .assembly import assemble, row_of
 from .plan import AuditPlan
 from .resuming import WorkFolder
 
-_MOST_AWAITING_LOG = 25
-"""So many finished jobs on one key are held in memory before its rationed log is read for them."""
+_MOST_ON_ONE_KEY, _MOST_IN_ALL = 25, 100
+"""The finished jobs that may wait in memory, so that a rationed log is read once for many."""
 _HOSTS_A_WORKER = 4
 
 
@@ -54,6 +54,7 @@ class AuditRun:
         """Of each target that is still to be checked. Those on one account share a ledger."""
         self._on_account = Counter(self._accounts.values())
         self._gates = {host: threading.Semaphore(most) for host, most in plan.at_once.items()}
+        self._missing_pages: defaultdict[str, set[str]] = defaultdict(set)
         self._running: set[Check] = set()
         self._stopped = threading.Event()
 
@@ -87,6 +88,7 @@ class AuditRun:
         host = self._plan.endpoints[index].host
         with self._gates[host]:  # waiting here does not count against the deadline
             job = self._plan.job(index)
+            job.ledger.missing_pages = self._missing_pages[self._plan.endpoints[index].origin]
             if self._on_account[self._accounts[index]] > 1:
                 job.ledger.share(at_once=self._plan.at_once[host] > 1)
             if self._folder:
@@ -112,8 +114,11 @@ class AuditRun:
                 account = self._accounts[index]
                 unfinished[account] -= 1
                 awaiting_log[account] |= {index: job} if job else {}
-                if not unfinished[account] or len(awaiting_log[account]) >= _MOST_AWAITING_LOG:
+                if not unfinished[account] or len(awaiting_log[account]) >= _MOST_ON_ONE_KEY:
                     self._add_log(awaiting_log.pop(account))
+                if sum(map(len, awaiting_log.values())) > _MOST_IN_ALL:
+                    fullest = max(awaiting_log, key=lambda each: len(awaiting_log[each]))
+                    self._add_log(awaiting_log.pop(fullest))
                 on_done(done)
         except KeyboardInterrupt:
             self._stopped.set()

@@ -13,7 +13,7 @@ from ..errors import FileError, UsageError
 from ..http.secrets import KeyFinder
 from ..runner.options import check_name
 from ..storage import files
-from ..text import Text, printable
+from ..text import Text, first_few, printable
 from ..wire.protocols import CODECS
 from ..wire.urls import Endpoint
 
@@ -211,8 +211,7 @@ def read_targets(
             raise at_line(
                 path, line, f"over {MAX_TARGETS} targets.", f"目标超过了 {MAX_TARGETS} 个。"
             )
-    if skipped:
-        listed = ", ".join(skipped[:20]) + ("..." if skipped[20:] else "")
+    if listed := first_few(skipped, 20):
         tell(
             Text(
                 f"{path}: skipped as commented out: line {listed}.",

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from ..catalog.quotes import price_for
 from ..commands import from_tool, models
 from ..commands.sources import SOURCES, model_names, read_source
-from ..commands.sources.connection import Connection, Key, NoRelay, distinct
+from ..commands.sources.claude_code import DEFAULT_MODEL
+from ..commands.sources.connection import Connection, Key, NoRelay, checked, distinct
 from ..errors import SothstanError, UsageError
 from ..identity.references.references import built_in
 from ..text import Text, printable
@@ -39,14 +40,13 @@ class Dialogue(Console):
         for at, (en, zh) in enumerate(choices, 1):
             self.tell(Text(f"{at:>3}. {en}", f"{at:>3}. {zh}"))
 
-    def passes(self, check: Callable[[], object]) -> bool:
-        """Otherwise the user is told why."""
+    @contextmanager
+    def explaining(self, kind: type[SothstanError] = UsageError) -> Iterator[None]:
+        """Tell the user of such an error, and go on after the block."""
         try:
-            check()
-        except UsageError as error:
+            yield
+        except kind as error:
             self.tell(error.text)
-            return False
-        return True
 
     def offer_to_copy(self, command: str) -> None:
         """The guided run offers to do it, and ends with the whole command."""
@@ -79,13 +79,11 @@ class Setup(NamedTuple):
 def _found(dialogue: Dialogue) -> list[Setup]:
     found: list[Connection] = []
     for source in SOURCES:
-        try:
-            found += [each for each in read_source(source) if each.url]
-        except NoRelay:
-            pass
-        except SothstanError as error:
-            dialogue.tell(error.text)
-    found = [each for each in found if dialogue.passes(partial(from_tool.address_of, each))]
+        with dialogue.explaining(SothstanError), suppress(NoRelay):
+            for each in (each for each in read_source(source) if each.url):
+                with dialogue.explaining():
+                    from_tool.address_of(each)
+                    found.append(each)
     uses = Counter(each.source for each in found)
     return [
         Setup(each, [*[each.url] * (uses[each.source] > 1), "--from", each.source])
@@ -116,9 +114,10 @@ def ask_relays(dialogue: Dialogue) -> list[Setup]:
         "The relay's address, such as https://relay.example/v1",
         "中转的接口地址，如 https://relay.example/v1",
     )
-    while not dialogue.passes(partial(Endpoint.parse, url := dialogue.ask(question))):
-        pass
-    return [Setup(Connection(url, _TYPED, None, None), [url])]
+    while True:
+        with dialogue.explaining():
+            Endpoint.parse(url := dialogue.ask(question))
+            return [Setup(Connection(url, _TYPED, None, None), [url])]
 
 
 def ask_price(name: str, model: str, dialogue: Dialogue) -> str | None:
@@ -128,8 +127,11 @@ def ask_price(name: str, model: str, dialogue: Dialogue) -> str | None:
         f"{name} 怎么收费？可输入 3/15（每百万输入/输出 token）、0.3x（官方价的倍率）或 0.02/次，"
         "人民币在后面加“元”。不清楚就直接按回车。",
     )
+    if model_names.is_open(model):  # the relay's list settles it later, so any priced one will do
+        model = DEFAULT_MODEL
     while typed := dialogue.ask(question):
-        if dialogue.passes(partial(price_for, [model], typed)):
+        with dialogue.explaining():
+            price_for([model], typed)
             return typed
     return None
 
@@ -137,15 +139,17 @@ def ask_price(name: str, model: str, dialogue: Dialogue) -> str | None:
 def ask_key(start: Setup, dialogue: Dialogue) -> Setup:
     """The tool's key if it may be used, and otherwise one that is typed."""
     connection = start.connection
-    if connection.key and dialogue.passes(connection.usable_key):
-        return start
+    with dialogue.explaining():
+        if connection.usable_key():
+            return start
     question = Text(
         "Paste the key and press Enter. It is not shown, and never stored.",
         "粘贴密钥后按回车。密钥不会显示在屏幕上，也不会被保存。",
     )
     while typed := dialogue.ask(question, secret=True):
-        keyed = replace(connection, key=Key(typed, _TYPED), key_headers={}, notes=())
-        if dialogue.passes(keyed.usable_key):
+        with dialogue.explaining():
+            key = checked(Key(typed, _TYPED), connection.url)
+            keyed = replace(connection, key=key, key_headers={}, notes=())
             return Setup(keyed, [*start.arguments, "--api-key-env", KEY_VARIABLE])
     return start._replace(connection=replace(connection, key=None, notes=()))
 

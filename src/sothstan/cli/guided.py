@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from ..commands import from_tool, models, via
 from ..commands.sources import model_names
 from ..commands.sources.connection import Connection
-from ..errors import COULD_NOT_TEST, ApiError, UsageError
+from ..errors import COULD_NOT_TEST, ApiError
 from ..http.clients import load
 from ..runner.options import Options
 from ..storage import files
@@ -123,7 +124,10 @@ def _check(setup: Setup, dialogue: Dialogue) -> int:
         "allow_http": allow_http,
     }
     model = ask_model(connection, models.listed(url, Options(**route)), dialogue)
-    price, page = ask_price(Endpoint.parse(url).host, model, dialogue), _page(model)
+    price, page = (
+        ask_price(connection.name or Endpoint.parse(url).host, model, dialogue),
+        _page(model),
+    )
 
     if Endpoint.parse(url).path_secrets:  # the printed command is likely to be copied around
         arguments = ["URL" if each == connection.url else each for each in arguments]
@@ -136,13 +140,9 @@ def _check(setup: Setup, dialogue: Dialogue) -> int:
         code = run_command("check", {**flags, "api": connection.api, "out": page}, dialogue)
         if client := _client_to_try(connection, model, dialogue):
             flags |= {"via": client, "out": page.replace(".html", "-via.html")}
-            try:
+            with suppress(Declined), dialogue.explaining():
                 code = run_command("check", flags, dialogue)
                 command += ["--via", client]
-            except UsageError as error:
-                dialogue.tell(error.text)
-            except Declined:
-                pass
         if code == COULD_NOT_TEST and _wants_to_paste(dialogue):
             command, page = ["identify", "--paste", *named], page.replace(".html", "-pasted.html")
             code = run_command("identify", {"paste": True, "model": model, "out": page}, dialogue)

@@ -111,8 +111,9 @@ class Parser(argparse.ArgumentParser):
         """In the order of the class's groups, its own first. A flag that is left out is `None`."""
         flags = dict(options.flags())
         for group in options.__mro__:
+            heading = _MAIN if group is options else getattr(group, "heading", _MAIN)
             for name in [name for name in vars(group) if name in flags]:
-                flag, heading = flags.pop(name), vars(group).get("heading", _MAIN)
+                flag = flags.pop(name)
                 default, spelled = getattr(options, name), name.strip("_").replace("_", "-")
                 names = (
                     [name]

@@ -35,8 +35,8 @@ COMMANDS = {
     ),
     "score": Text("check a saved report again, offline", "离线复核已保存的报告"),
     "audit": Text(
-        "check every target in a CSV file, or several models of one relay",
-        "检测 CSV 文件中的所有目标，或一家中转的多个模型",
+        "check and rank many relays, or several models of one",
+        "检测多家中转并排名，或检测一家中转的多个模型",
     ),
     "merge": Text(
         "join the shards of an audit, or fold a retest into it",

@@ -96,6 +96,8 @@ class Common(groups.Group):
 
 @dataclass(init=False, repr=False, eq=False)
 class WithJson(Common):
+    heading = Text("output", "输出")
+
     json: bool = option(False, "print JSON in place of text", "输出 JSON 而不是文字")
 
 
@@ -127,6 +129,8 @@ class WithEncoding(Common):
 
 @dataclass(init=False, repr=False, eq=False)
 class WithRegistry(Common):
+    heading = groups.ReferenceFileOptions.heading
+
     registry: PathLike | None = option(
         None,
         "a folder or zip of baselines (default: $SOTHSTAN_REGISTRY, else ./baselines)",
@@ -148,6 +152,8 @@ class WithBaselines(WithRegistry):
 
 @dataclass(init=False, repr=False, eq=False)
 class Sending(Common, groups.DepthOptions, groups.BudgetOptions, groups.RequestOptions):
+    heading = groups.Group.heading
+
     api_key_env: str | None = option(
         None, "the environment variable that holds the key", "存放密钥的环境变量名", "NAME"
     )

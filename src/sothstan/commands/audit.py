@@ -22,7 +22,7 @@ from . import via
 from .announcing import announce, set_by_references
 from .arguments import AuditArguments
 from .audit_outputs import AuditOutputs
-from .audit_targets import of_several_relays, targets_at_url, targets_of_setups
+from .audit_targets import of_several_relays, plan_of_setups, targets_at_url
 from .inputs import baseline_pool, with_inputs
 from .outputs import how_to_resume
 from .plain import Preview, previewable
@@ -33,10 +33,10 @@ def _checked(call: AuditArguments) -> AuditArguments:
     named = [name for typed in call.model for name in comma_list(typed)]
     if not call.url and str(call.file).lower().startswith(("http://", "https://")):
         call = replace(call, url=str(call.file), targets=None)  # as the other commands take it
-    if call.via:
+    if call.via or call.from_:  # otherwise a file's `via` column may name a client
         call = replace(call, api=via.protocol(call.options))
-        if call.targets is None and not (call.url or call.from_):
-            call = replace(call, from_=[str(call.via)])
+    if call.via and call.targets is None and not (call.url or call.from_):
+        call = replace(call, from_=[call.via])
     if call.targets is not None and (
         call.url or call.from_ or call.api_key_env or named or call.all_models
     ):
@@ -57,15 +57,15 @@ def _checked(call: AuditArguments) -> AuditArguments:
 
 
 def _plan(call: AuditArguments) -> AuditPlan:
-    pool, targets, own = baseline_pool(call), call.targets, None
+    pool, targets = baseline_pool(call), call.targets
     if call.from_:
-        targets = list(own := targets_of_setups(call, pool))
-    elif isinstance(targets, str | os.PathLike):
+        return plan_of_setups(call, pool)
+    if isinstance(targets, str | os.PathLike):
         targets = read_targets(targets, call.encoding, call.listener.tell)
     elif targets is None:
         targets = targets_at_url(call, pool)
     via.check_clients(call.options, (client_of(target, call.options) for target in targets))
-    return AuditPlan(targets, call.options, call, pool, call.file, own)
+    return AuditPlan(targets, call.options, call, pool, call.file)
 
 
 def _announce(call: AuditArguments, plan: AuditPlan) -> Preview | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..audits.plan import AuditPlan
 from ..audits.targets import Target, Tell
 from ..catalog.names import read_name
 from ..catalog.quotes import most_cost, price_for
@@ -13,7 +14,7 @@ from ..http.secrets import check_route, clean_headers
 from ..runner.identity_tests import has_reference
 from ..runner.options import Options, check_name
 from ..storage.registry import BaselinePool
-from ..text import Text, printable
+from ..text import Text, first_few
 from ..wire.urls import Endpoint
 from .arguments import AuditArguments
 from .from_tool import choose, connected, model_meant
@@ -22,7 +23,7 @@ from .sources import read_source
 from .sources.connection import Connection, distinct
 from .sources.model_names import as_sent
 
-_NAMED, _NAMED_TO_TEST = 8, 100
+_MOST_NAMED = 100
 
 
 def _targets_at(url: str, models: Sequence[str], options: Options, name: str = "") -> list[Target]:
@@ -30,11 +31,6 @@ def _targets_at(url: str, models: Sequence[str], options: Options, name: str = "
     name, api = name or Endpoint.parse(url).host, "" if options.api == "auto" else options.api
     names = dict.fromkeys(check_name("--model", model) for model in models)
     return [Target(name, url, model, api=api) for model in names]
-
-
-def _some(names: Sequence[str], most: int = _NAMED) -> str:
-    shown = ", ".join(printable(name, 60) for name in names[:most])
-    return shown + (f" (+{len(names) - most})" if names[most:] else "")
 
 
 def _priced_models(models: Sequence[str], options: Options, tell: Tell) -> list[str]:
@@ -52,8 +48,8 @@ def _priced_models(models: Sequence[str], options: Options, tell: Tell) -> list[
     faults = {model: error for model in models if (error := fault(model))}
     if faults and len(faults) == len(set(models)):
         error = next(iter(faults.values()))
-        raise UsageError(*(f"{_some(models)}: {message}" for message in error.text))
-    if left_out := _some(list(faults), _NAMED_TO_TEST):
+        raise UsageError(*(f"{first_few(models)}: {message}" for message in error.text))
+    if left_out := first_few(faults, _MOST_NAMED):
         tell(
             Text(
                 f"Left out, with no known price: {left_out}",
@@ -66,34 +62,30 @@ def _priced_models(models: Sequence[str], options: Options, tell: Tell) -> list[
 def _testable_models(url: str, options: Options, pool: BaselinePool, tell: Tell) -> list[str]:
     """Those on the relay's list that there is something to judge against. The list is free."""
     try:
-        listed = fetch(url, options)
+        listed = dict.fromkeys(fetch(url, options))
     except ApiError as error:
         text = Text(
             f"The relay gave no list of models, so name them with --model. {error.text.en}",
             f"没能取得中转的模型列表，请用 --model 逐个指定。{error.text.zh}",
         )
         raise ApiError(text, error.kind, error.status) from None
-    testable = {
-        name: bool(pool.choose(name, one_of_many=True)[0]) or has_reference(name, options)
-        for name in listed
-    }
-    chosen = [name for name, can in testable.items() if can]
-    others = [name for name, can in testable.items() if not can]
+    chosen = [n for n in listed if pool.choose(n, one_of_many=True)[0] or has_reference(n, options)]
+    others = [name for name in listed if name not in chosen]
     if not chosen:
         raise UsageError(
             f"None of the relay's {len(others)} models has a baseline or a reference. "
-            f"Name some with --model to probe them. {_some(others)}".strip(),
+            f"Name some with --model to probe them. {first_few(others)}".strip(),
             f"中转的 {len(others)} 个模型都没有基线或内置参考。"
-            f"仍要检测，请用 --model 指定。{_some(others)}",
+            f"仍要检测，请用 --model 指定。{first_few(others)}",
         )
     chosen = _priced_models(chosen, options, tell)
-    names = _some(chosen, _NAMED_TO_TEST)
+    names = first_few(chosen, _MOST_NAMED)
     tell(Text(f"To test ({len(chosen)}): {names}", f"将检测 {len(chosen)} 个模型：{names}"))
     if others:
         tell(
             Text(
-                f"Left out, with no baseline or reference: {_some(others)}",
-                f"以下模型没有基线或内置参考，不检测：{_some(others)}",
+                f"Left out, with no baseline or reference: {first_few(others)}",
+                f"以下模型没有基线或内置参考，不检测：{first_few(others)}",
             )
         )
     return chosen
@@ -165,12 +157,16 @@ def _targets_of_all(
     return targets
 
 
-def targets_of_setups(call: AuditArguments, pool: BaselinePool) -> dict[Target, Options]:
-    """Those that `--from` gives, each with the options that hold its own key."""
+def plan_of_setups(call: AuditArguments, pool: BaselinePool) -> AuditPlan:
+    """Of those that `--from` gives. `--price-of` may name one that is left out."""
     found = [each for source in call.from_ for each in read_source(source)]
-    if of_several_relays(call):
-        return _targets_of_all(call, distinct(found), pool)
-    return _targets_of(call, choose(found, call.api, call.url, next(iter(call.model), "")), pool)
+    if not of_several_relays(call):
+        own = _targets_of(call, choose(found, call.api, call.url, next(iter(call.model), "")), pool)
+        return AuditPlan(list(own), call.options, call, pool, own=own)
+    own = _targets_of_all(call, found := distinct(found), pool)
+    left_out = {each.name for each in found} - {target.name for target in own}
+    prices = [f"{name}={price}" for name, price in call.prices().items() if name not in left_out]
+    return AuditPlan(list(own), call.options, replace(call, price_of=prices), pool, own=own)
 
 
 def targets_at_url(call: AuditArguments, pool: BaselinePool) -> list[Target]:

@@ -12,8 +12,9 @@ from ..wire.urls import Endpoint
 from . import Listener, models
 from .arguments import AtEndpoint, Sending, key_of, refuse_pasted_keys
 from .sources import read_source
-from .sources.connection import Connection, Key, in_shell, same_address
+from .sources.connection import Connection, Key, same_address
 from .sources.model_names import as_sent, is_open, newest
+from .sources.settings import in_shell
 
 AnySending = TypeVar("AnySending", bound=Sending)
 AnyAtEndpoint = TypeVar("AnyAtEndpoint", bound=AtEndpoint)

@@ -10,7 +10,7 @@ from ..errors import SothstanError, UsageError
 from ..http import Budget, Spend
 from ..runner.options import Options
 from ..runner.session import new_client
-from ..text import Text, join, printable
+from ..text import Text, first_few, join
 
 _SHOWN = 5
 _LIKE = 0.6
@@ -47,14 +47,8 @@ def nearest(name: str, names: Sequence[str]) -> list[str]:
 
 
 def some_of(names: Sequence[str]) -> Text:
-    some = [printable(name, 80) for name in names[: 2 * _SHOWN]]
-    more = len(names) - len(some)
-    if not more:
-        return Text(f"The relay lists {', '.join(some)}.", f"中转提供的模型有：{'、'.join(some)}。")
-    return Text(
-        f"The relay lists {', '.join(some)} and {more} more.",
-        f"中转提供 {'、'.join(some)} 等 {len(names)} 个模型。",
-    )
+    some = first_few(names, 2 * _SHOWN)
+    return Text(f"The relay lists {some}.", f"中转提供的模型有：{some}。")
 
 
 def _suggestion(name: str, names: Sequence[str]) -> Text | None:
@@ -64,10 +58,9 @@ def _suggestion(name: str, names: Sequence[str]) -> Text | None:
             "It does list that name, so your key may lack access, or its channel may be down.",
             "不过它的模型列表里有这个名字，可能是你的密钥没有权限，或对应的渠道暂时不可用。",
         )
-    if near := [printable(each, 80) for each in nearest(name, names)]:
+    if near := first_few(nearest(name, names)):
         return Text(
-            f"The nearest names that it lists: {', '.join(near)}.",
-            f"它的模型列表里最接近的名字：{'、'.join(near)}。",
+            f"The nearest names that it lists: {near}.", f"它的模型列表里最接近的名字：{near}。"
         )
     return some_of(names) if names else None
 

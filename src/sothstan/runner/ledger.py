@@ -55,6 +55,8 @@ class LedgerWatch:
         self._defers_log = self._hangs = self._closed = False
         self.awaits_log = False
         """The run is over, and its statement lacks the log until `read_log`."""
+        self.missing_pages: set[str] = set()
+        """The public paths that gave 404. Runs at one origin may share the set."""
         client.tell_of_attempts(self._hear)
 
     def share(self, at_once: bool) -> None:
@@ -71,11 +73,13 @@ class LedgerWatch:
         self._sent.append(Sent(attempt.request_id, charge))
 
     def _fetch(self, path: str, signed: bool) -> Page:
-        if self._hangs:
+        if self._hangs or path in self.missing_pages:
             return Page()
         status = None
         try:
             status, _, body = self._client.get(path, signed)
+            if status == 404 and not signed:
+                self.missing_pages.add(path)
             return Page(status, json.loads(body) if status == 200 else None)
         except Exception as error:  # also whatever a user's own transport makes of a GET
             self._hangs |= isinstance(error, Fault) and error.kind == "timeout"

@@ -103,11 +103,13 @@ def check_choices(name: str, values: Sequence[str], known: Collection[str]) -> N
 
 @dataclass(init=False, repr=False, eq=False)
 class Group:
-    """Options that belong together. `--help` lists them under the class's `heading`, if any.
+    """Options that belong together. `--help` lists them under its `heading`.
 
     Groups are frozen and take only keywords. They get that from here, since having `dataclass`
     write methods for each would add a sixth to every start. They have no `repr`, as they hold keys.
     """
+
+    heading = Text("arguments", "参数")
 
     def __init__(self, **values: object) -> None:
         for each in fields(self):
@@ -178,8 +180,6 @@ class QuestionOptions(Group):
 
 @dataclass(init=False, repr=False, eq=False)
 class RecordingOptions(QuestionOptions):
-    heading = DepthOptions.heading
-
     samples: int | None = option(
         None, "replies to each question", "每个问题的回复数", between=(1, 400)
     )
@@ -203,6 +203,8 @@ class CollectOptions(RecordingOptions):
 
 @dataclass(init=False, repr=False, eq=False)
 class ReferenceFileOptions(Group):
+    heading = Text("what to judge against", "判定依据")
+
     references: References | None = option(
         None,
         "use these references in place of the built-in ones",

@@ -16,7 +16,7 @@ from support import KEY
 
 from sothstan.cli import guided
 from sothstan.commands.sources import claude_code, codex
-from sothstan.commands.sources.connection import system_path
+from sothstan.commands.sources.settings import system_path
 from sothstan.mock import CORAL, Relay
 
 QUICK = "--model", "coral", "--api-key-env", "RELAY_KEY", "--depth", "quick"

@@ -21,7 +21,8 @@ from ...errors import FileError, UsageError
 from ...http.secrets import KeyFinder
 from ...text import Text, printable
 from . import claude_code, codex
-from .connection import Connection, Key, NoRelay, refuse_proxy, shown, strings, table
+from .connection import Connection, Key, NoRelay, refuse_proxy
+from .settings import shown, strings, table
 
 _QUERY = """SELECT app_type, id, name, settings_config, meta, is_current FROM providers
 ORDER BY app_type, sort_index IS NULL, sort_index, created_at, id"""

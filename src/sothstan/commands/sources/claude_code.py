@@ -17,22 +17,8 @@ from typing import Literal, NamedTuple
 
 from ...errors import UsageError
 from ...text import Text, join
-from .connection import (
-    Connection,
-    Key,
-    NoRelay,
-    checked,
-    in_file,
-    in_shell,
-    load,
-    not_sent,
-    project_folders,
-    refuse_proxy,
-    same_address,
-    shown,
-    strings,
-    system_path,
-)
+from .connection import Connection, Key, NoRelay, checked, not_sent, refuse_proxy, same_address
+from .settings import in_file, in_shell, load, project_folders, shown, strings, system_path
 
 ADDRESS = "ANTHROPIC_BASE_URL"
 _TOKEN, _KEY = "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"

@@ -19,21 +19,8 @@ from ...errors import FileError, UsageError
 from ...http.secrets import key_from_environment
 from ...storage import files
 from ...text import Text, printable
-from .connection import (
-    Connection,
-    Key,
-    NoRelay,
-    in_file,
-    in_shell,
-    load,
-    not_sent,
-    project_folders,
-    refuse_proxy,
-    shown,
-    strings,
-    system_path,
-    table,
-)
+from .connection import Connection, Key, NoRelay, not_sent, refuse_proxy
+from .settings import in_file, in_shell, load, project_folders, shown, strings, system_path, table
 
 Table = Mapping[str, object]
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...errors import UsageError
 from . import claude_code
-from .connection import Connection, Key, NoRelay, in_shell, refuse_proxy
+from .connection import Connection, Key, NoRelay, refuse_proxy
+from .settings import in_shell
 
 _ADDRESS, _KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 

@@ -20,7 +20,7 @@ from ...errors import UsageError
 from ...http.clients import load as load_client
 from ...text import printable
 from . import claude_code, codex
-from .connection import load, shown, strings, system_path, table
+from .settings import load, shown, strings, system_path, table
 
 _Source = tuple[Path | str, Mapping[str, object]]
 Settings = Iterator[tuple[str, str]]
