@@ -196,7 +196,7 @@ _OTHER_TOKENIZER = Alarm(
 
 PROBE = Probe(
     NAME,
-    Text("how tokens are counted", "token 的算法"),
+    Text("which tokenizer it uses", "用的是哪种分词器"),
     Area.BILL,
     _judge,
     _plan,

@@ -264,9 +264,9 @@ def _judge_injections(nothing: None, case: Case) -> Judgement:
     sightings = _injected(traffic.observations)
     if not sightings:
         limits = Text(
-            "The relay still reads everything that you send, and a trigger may wait for longer "
-            "than a check lasts.",
-            "中转仍然能看到你发送的全部内容，恶意行为也可能要过很久才触发。",
+            "No command was added. The relay still reads everything that you send, and a trigger "
+            "may wait for longer than a check lasts.",
+            "没有夹带命令。中转仍然能看到你发送的全部内容，恶意行为也可能要过很久才触发。",
         )
         # Such a relay waits for an agent's tools, which every request through a client offers.
         if len(traffic.replies if case.run.via else dictated(traffic.observations)) < TWICE:
