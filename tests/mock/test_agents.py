@@ -64,3 +64,8 @@ def test_two_prompts_through_claude_code_share_the_system_prompt_alone():
         }
         relay("/v1/messages", {}, json.dumps(body).encode())
     assert [round(reply.cache_reads, -2) for reply in replies] == [0, 3000]
+
+
+def test_the_stand_in_for_any_other_name_is_not_listed_as_a_model():
+    _, _, body = Relay({"aqua": AQUA, "*": AQUA})("http://localhost/v1/models", {}, b"")
+    assert json.loads(body) == {"data": [{"id": "aqua"}]}

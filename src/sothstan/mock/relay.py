@@ -49,7 +49,7 @@ class Relay:
         self._handlers = {name: swap(model)(model) for name, model in named.items()}
         self._cache = PromptCache(accounts, sticky) if cache else lambda model: model
         self.on_get, self.on_exchange = on_get, on_exchange
-        self._names = list(named) if named is models else [getattr(models, "name", "mock")]
+        self._names = [name for name in named if name != "*"] or [getattr(models, "name", "mock")]
         for change in changes:
             self._handlers = {name: change(inner) for name, inner in self._handlers.items()}
         self._key = key
