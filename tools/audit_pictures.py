@@ -33,7 +33,8 @@ IMAGES = Path(__file__).parent.parent / "docs" / "images"
 RATES = 5.0, 0.5, 6.25, 25.0
 _FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --hide-scrollbars"
+    "--disable-component-update --disable-sync --hide-scrollbars "
+    "--run-all-compositor-stages-before-draw"
 ).split()
 
 
