@@ -31,6 +31,8 @@ from sothstan.storage.registry import demo_baselines
 Allows = Callable[[float], bool]
 WORKERS = Options.concurrency
 _LATENCY = 0.3
+_LEDGER_READS = 3
+"""A check looks for a ledger unpaced, and half of the limiters here count that."""
 _KEY = "sk-bench-pace"
 
 
@@ -97,6 +99,8 @@ def simulate(limiter: str, rpm: int, rng: random.Random) -> Outcome:
     now = start = rng.uniform(0, 60)
     under_way: list[tuple[float, float, bool]] = []
     refusals = 0
+    for _ in range(rng.choice([0, _LEDGER_READS])):
+        allows(now)
     while waiting or under_way:
         ready = pace.ready_at() if waiting and len(under_way) < WORKERS else math.inf
         if under_way and under_way[0][0] <= max(ready, now):

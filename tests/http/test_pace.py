@@ -47,6 +47,11 @@ def test_the_pace_comes_within_1_3_times_the_limit(limiter, rpm):
         assert simulate(limiter, rpm, random.Random(seed)).ratio < 1.3
 
 
+def test_a_window_that_a_ledgers_reads_made_look_small_is_corrected():
+    runs = [simulate("sliding window", 20, random.Random(seed)) for seed in range(40)]
+    assert max(run.ratio for run in runs) < 1.15
+
+
 @pytest.mark.parametrize("limiter", ["fixed window", "sliding window, counting refusals", "bucket"])
 def test_a_check_gets_through_a_rate_limit_and_is_refunded(pauses, limiter):
     endpoint = Limited(LIMITERS[limiter](20))

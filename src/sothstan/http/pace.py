@@ -36,6 +36,9 @@ _SMALLEST_WINDOW = 4
 _WINDOWS_TRUSTED = 2
 """A learnt limit is kept to for this many windows and then tested again, since other users'
 traffic may have caused the refusals."""
+_MOST_GROWTH = 4
+"""Of a learnt window, when it is tested again. One that starts on the clock's minute can seem to
+hold twice what it does."""
 _WIDEN_AFTER = 12
 _FASTER, _SLOWER = 0.98, 1.08
 
@@ -114,10 +117,13 @@ class Pace:
         stop = self._stop
         if stop is None:
             stop = self._stop = _Stop(now, now, self._flying)
-            room = self._room_at(deque(at for at in self._taken if at < sent))
-            if self._window and self._trusted_for <= 0 and room > now:
-                stop.foreseen, stop.until = True, room
-                self._trusted_for = 4 * _WINDOWS_TRUSTED * self._window.requests
+            taken = deque(at for at in self._taken if at < sent)
+            if (window := self._window) and self._trusted_for <= 0 and self._room_at(taken) > now:
+                # Requests that are not paced, such as a ledger's, may have filled the first window.
+                held = sum(at > now - window.seconds for at in taken)
+                self._window = window._replace(requests=min(held, window.requests + _MOST_GROWTH))
+                stop.foreseen, stop.until = True, self._room_at(taken)
+                self._trusted_for = 4 * _WINDOWS_TRUSTED * window.requests
         elif sent >= stop.until:
             stop.trials += 1
         # An endpoint that has taken nothing gets the minute that an earlier run may have used up.
