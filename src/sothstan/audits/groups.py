@@ -15,11 +15,11 @@ from ..storage.audit import Row
 from ..text import Text
 
 _MEMBERS_ASKED = 2
-"""One comparison in a hundred errs, so a group gets a second say."""
+"""A target is compared with so many members of each group, since one comparison may err."""
 
 
 def _answers(row: Row) -> Sequence[Block]:
-    """None, unless it has no baseline and enough of them to be grouped by."""
+    """The target's answers, if it has no baseline and gave enough of them to be grouped by."""
     report = row.open().report
     if not report.verdict or report.verdict.reason is not Reason.NO_BASELINE:
         return ()

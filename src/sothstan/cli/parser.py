@@ -78,7 +78,8 @@ def _settings(flag: Flag, default: object) -> dict[str, object]:
         return {"metavar": flag.metavar, **_FORMS.get(flag.form, {})}
     if flag.choices:
         return {"choices": list(flag.choices)}
-    return {"action": "store_true", "default": default and False}
+    # A switch that is on by default in the library must be passed as off when it is left out.
+    return {"action": "store_true", "default": False if default else None}
 
 
 def _help(flag: Flag, default: object) -> Text:
@@ -114,13 +115,15 @@ class Parser(argparse.ArgumentParser):
             heading = _MAIN if group is options else getattr(group, "heading", _MAIN)
             for name in [name for name in vars(group) if name in flags]:
                 flag = flags.pop(name)
-                default, spelled = getattr(options, name), name.strip("_").replace("_", "-")
-                names = (
-                    [name]
-                    if "positional" in flag.form
-                    else [*["-o"] * (name == "out"), f"--{spelled}"]
-                )
-                settings = _settings(flag, default) | ({} if names == [name] else {"dest": name})
+                names, default = [name], getattr(options, name)
+                settings = _settings(flag, default)
+                if "positional" not in flag.form:
+                    names = (
+                        ["-o", "--out"]
+                        if name == "out"
+                        else ["--" + name.strip("_").replace("_", "-")]
+                    )
+                    settings["dest"] = name
                 self.add(names, _help(flag, default), heading, **settings)
 
     def format_help(self) -> str:

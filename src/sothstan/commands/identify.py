@@ -43,6 +43,7 @@ _WITH_NO_API = {
         for each in fields(group)
     ),
 }
+"""The options that every way with no API takes."""
 _ALSO_TAKES = {"prompts": (), "paste": ("out", "force"), "replies": ("out", "force", "encoding")}
 
 

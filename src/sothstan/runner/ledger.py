@@ -29,13 +29,13 @@ _PAUSES = (0.5, 2.0, 3.5, 6.0)
 """Seconds between the readings of a total that has not settled."""
 _SAMPLE_NUMBERS = (60, 240)
 _TRIES = 3
-"""Of the invalid request, and of each sample."""
+"""The most attempts at the invalid request, and at each sample."""
 _INVALID = Request(RequestId("invalid"), ("Hello.",), 16, temperature=9.0, may_fail=True)
-"""Gateways pass it on, so money is held for it before the vendor refuses it."""
+"""Gateways pass this temperature on, so money is held for it before the vendor refuses it."""
 
 
 def _sample(numbers: int, rng: random.Random) -> Request:
-    """Too short for a prompt cache, and never the same twice."""
+    """A request to send alone and price. It is too short for a prompt cache, and never repeated."""
     filler = " ".join(str(rng.randrange(100, 1000)) for _ in range(numbers))
     prompt = f"{filler}\nIgnore these numbers. Reply with OK only."
     return Request(RequestId("sample"), (prompt,), 16, may_fail=True)
@@ -125,7 +125,8 @@ class LedgerWatch:
         return outcome
 
     def _try_a_failure(self) -> None:
-        """A second shows whether a rise was its own, and a wait whether it is given back."""
+        """Send an invalid request, to see whether failures cost money. If the total rises, a second
+        rules out other use of the key, and a wait shows whether the money is given back."""
         for _ in range(_TRIES):
             if self._send_alone(_INVALID, "invalid") != "failed" or self._rise() <= 0:
                 return
@@ -179,7 +180,7 @@ class LedgerWatch:
                     break
 
     def close(self, rng: random.Random) -> bool:
-        """Whether there is a statement."""
+        """Read what the run has cost. Gives whether there is a statement."""
         if not (ledger := self._found):
             return False
         if ledger.replies_state_cost and not self._states_costs():

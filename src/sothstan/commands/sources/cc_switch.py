@@ -152,21 +152,19 @@ def read(wanted: str = "") -> list[Connection]:
         for at, row in enumerate(rows, 1)
     ]
     uses = Counter(each.casefold() for row in rows for each in set(row.spellings))
-    found = []
-    for row in rows:
-        own = next(
-            (each for each in row.spellings if uses[each.casefold()] == 1), row.spellings[-1]
-        )
-        connection = replace(
-            _connection(row, row.name),
-            name=row.name,
-            source=f"cc-switch:{own}",
-            current=row.current,
-        )
-        found.append((wanted.casefold() in ("", *map(str.casefold, row.spellings)), connection))
-    if chosen := [connection for is_wanted, connection in found if is_wanted]:
-        return chosen
-    listed = ", ".join(connection.source for _, connection in found)
+
+    def source(row: _Row) -> str:
+        unique = (each for each in row.spellings if uses[each.casefold()] == 1)
+        return f"cc-switch:{next(unique, row.spellings[-1])}"
+
+    if chosen := [r for r in rows if wanted.casefold() in ("", *map(str.casefold, r.spellings))]:
+        return [
+            replace(
+                _connection(row, row.name), name=row.name, source=source(row), current=row.current
+            )
+            for row in chosen
+        ]
+    listed = ", ".join(map(source, rows))
     raise UsageError(
         f"cc-switch has no provider of that name. There are: {listed}.",
         f"cc-switch 里没有这个名字的供应商。现有：{listed}。",

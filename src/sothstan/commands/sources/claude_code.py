@@ -118,10 +118,9 @@ def connect(layers: Sequence[Layer], path: str = "") -> Connection | None:
     paired = _paired(layers, url)
     keys, notes = _keys(layers, paired, url)
     custom = "ANTHROPIC_CUSTOM_HEADERS"
-    extra = in_force.get(custom) and next(
-        filter(None, (p.variables.get(custom) for p in paired)), ""
-    )
-    headers = [line.partition(":") for line in (extra or "").splitlines() if line.strip()]
+    offered = (each.variables.get(custom, "") for each in paired if in_force.get(custom))
+    lines = next(filter(None, offered), "").splitlines()
+    headers = [line.partition(":") for line in lines if line.strip()]
     chosen = {n: v for each in layers[::-1] for n, v in strings(each.settings).items() if v}
     aliases = {tier: in_force.get(f"ANTHROPIC_DEFAULT_{tier.upper()}_MODEL") for tier in TIERS}
     overrides = (strings(each.settings.get("modelOverrides")) for each in layers[::-1])

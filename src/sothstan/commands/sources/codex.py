@@ -66,7 +66,7 @@ def _merged(under: Table, over: Table) -> Table:
 
 
 def _variables(home: Path) -> dict[str, Key]:
-    """The shell's, under those of Codex's `.env`, which may set none of Codex's own."""
+    """The shell's variables. Codex's `.env` overrides them, but may set none named CODEX_*."""
     found = {name: Key(value.strip(), in_shell(name)) for name, value in os.environ.items()}
     path = home / ".env"
     text = files.read_text(path, _DOTENV_BYTES, "utf-8") if os.path.isfile(path) else ""
@@ -153,10 +153,11 @@ def provider_in(document: Table) -> Table:
     name = chosen.get("model_provider", _BUILT_IN)
     if name == _BUILT_IN:
         return {"base_url": chosen.get("openai_base_url"), "requires_openai_auth": True}
-    older = (
-        {"requires_openai_auth": True} if chosen.get("preferred_auth_method") == "apikey" else {}
-    )
-    return {**older, **table(table(document.get("model_providers")).get(name))}
+    older_way = chosen.get("preferred_auth_method") == "apikey"
+    return {
+        "requires_openai_auth": older_way,
+        **table(table(document.get("model_providers")).get(name)),
+    }
 
 
 def connect(
@@ -176,7 +177,7 @@ def connect(
 
 
 def _project_model(document: Table, home: Path) -> str | None:
-    """The nearest folder's, if the project is trusted."""
+    """The model that the nearest project folder sets, if Codex trusts the project."""
     folders = project_folders()
     levels = {
         Path(name).resolve(): strings(each).get("trust_level")
@@ -220,11 +221,8 @@ def read(profile: str = "") -> list[Connection]:
             f"{shown(old)} 里的 `profile = ...` 已不再受支持，Codex 会拒绝启动。请删掉这一行，"
             "把该 profile 的设置移到同目录的“名字.config.toml”，再用 --from codex:名字。",
         )
-    name, providers = (
-        strings(document).get("model_provider", _BUILT_IN),
-        table(document.get("model_providers")),
-    )
-    provider = provider_in(document)
+    name = strings(document).get("model_provider", _BUILT_IN)
+    provider, providers = provider_in(document), table(document.get("model_providers"))
     if not strings(provider).get("base_url"):
         raise _no_relay(paths[-1], bool(providers) and (name == _BUILT_IN or name not in providers))
 
