@@ -143,7 +143,7 @@ def test_a_second_run_on_one_file_is_refused_before_spending(cli, command, hosts
         return ["collect", url, *map(str, SMALL), "--force", "-o", out]
 
     def overlapping(*request):
-        if not first.requests:
+        if request[2] and not first.requests:  # a GET has no body
             outcomes.append(cli(*arguments(other, str(Path("out.json").resolve()))))
         return first(*request)
 
