@@ -69,3 +69,14 @@ def test_a_conversation_is_not_left_to_end_the_run_and_identity_has_the_last_wor
     turns = [at for at, probe in enumerate(sent) if probe == "rehearsal"]
     assert turns[-1] < len(sent) / 2
     assert set(sent[-4:]) == {identity}
+
+
+@pytest.mark.parametrize("at", [1, 20])
+def test_an_exit_from_a_programs_own_transport_ends_the_run(at):
+    relay = Relay(CORAL)
+
+    def transport(*request):
+        return sys.exit("enough") if relay.requests + 1 >= at else relay(*request)
+
+    with pytest.raises(SystemExit, match="enough"):
+        sothstan.verify(URL, "coral", transport=transport)

@@ -50,6 +50,7 @@ class _Terms(NamedTuple):
     via: str | None
     price: str | None
     rpm: float | None
+    effort: str | None
 
 
 class AuditPlan:
@@ -154,6 +155,7 @@ class AuditPlan:
             client_of(target, shared),
             self._prices.get(target.name) or _price_cell(target) or shared.price,
             shared.rpm and max(_LEAST_RPM, shared.rpm / self.at_once[self.endpoints[index].host]),
+            self._own.get(target, shared).effort,
         )
 
     def key_of(self, index: int) -> str | None:
@@ -176,7 +178,7 @@ class AuditPlan:
             api_key=self.key_of(index),
             headers=own.headers,
             query=own.query,
-            effort=own.effort,
+            effort=terms.effort,
             max_cost=self._max_costs.get(index),
             progress=None,
         )

@@ -27,13 +27,13 @@ class Workers(Generic[Result]):
     def __init__(self) -> None:
         self.busy = self._threads = 0
         self._waiting = queue.SimpleQueue[Callable[[], Result] | None]()
-        self._finished = queue.SimpleQueue[Result | Exception]()
+        self._finished = queue.SimpleQueue[Result | BaseException]()
 
     def _serve(self) -> None:
         for work in iter(self._waiting.get, None):
             try:
                 self._finished.put(work())
-            except Exception as error:
+            except BaseException as error:  # or whoever waits for it would wait for ever
                 self._finished.put(error)
 
     def start(self, work: Callable[[], Result]) -> None:
@@ -49,7 +49,7 @@ class Workers(Generic[Result]):
             self._waiting.put(None)
         self._threads = 0
 
-    def next_finished(self) -> Result | Exception:
+    def next_finished(self) -> Result | BaseException:
         """What a piece of work returned, or else raised."""
         while True:
             with suppress(queue.Empty):
@@ -77,12 +77,12 @@ def as_finished(
     """Yield each result as it arrives. After an error no more work starts; what is under way is
     still yielded, since it has been paid for, and then the error is raised."""
     waiting, workers = deque(items), Workers[tuple[Item, Result]]()
-    first_error: Exception | None = None
+    first_error: BaseException | None = None
     with _long_turns(), closing(workers):
         while workers.busy or (waiting and not first_error):
             while waiting and workers.busy < most and not first_error:
                 workers.start(partial(lambda item: (item, work(item)), waiting.popleft()))
-            if isinstance(finished := workers.next_finished(), Exception):
+            if isinstance(finished := workers.next_finished(), BaseException):
                 first_error = first_error or finished
             else:
                 yield finished

@@ -107,7 +107,7 @@ class Scheduler:
                     if not (go_on and (taken := self._take())):
                         return None
                 batch, request = taken
-        except Exception:
+        except BaseException:
             self._failing = True
             raise
 
@@ -121,7 +121,7 @@ class Scheduler:
         with self._lock:
             while workers.busy < self._concurrency and (taken := self._take()):
                 workers.start(partial(self._work, *taken, not for_each_reply))
-        if isinstance(ended := workers.next_finished(), Exception):
+        if isinstance(ended := workers.next_finished(), BaseException):
             while workers.busy:
                 workers.next_finished()
             self._failing = False

@@ -176,7 +176,7 @@ def counting(tokens):
     return replace(CORAL_MINI, count=count)
 
 
-@pytest.mark.parametrize(("tokens", "most"), [(2, 220), (3, 320), (4.7, 400)])
+@pytest.mark.parametrize(("tokens", "most"), [(3, 320), (4.7, 400)])
 def test_the_first_lists_are_no_longer_than_the_tokenizer_needs(tokens, most):
     result, calls = run(served=counting(tokens))
     assert (result.verdict.reason, len(calls)) == (Reason.RIVAL, 3)
@@ -187,6 +187,14 @@ def test_the_first_lists_are_no_longer_than_the_tokenizer_needs(tokens, most):
 def test_an_opening_count_that_shows_nothing_leaves_room_for_any_tokenizer(reported):
     result, calls = run(changes.set_reply(input_tokens=reported), served=counting(4.7))
     assert (result.verdict.reason, [call.cap for call in calls]) == (Reason.RIVAL, [400] * 3)
+
+
+@pytest.mark.parametrize(("tokens", "extra"), [(3, 0), (4.7, 3)])
+def test_a_gateways_low_count_of_the_opening_leaves_the_lists_short(tokens, extra):
+    served = replace(CORAL, count=counting(tokens).count)
+    result, calls = run(changes.set_reply(input_tokens=250), served=served)
+    assert (result.verdict.reason, len(calls)) == (Reason.MATCHES, STANDARD.short_lists + extra)
+    assert result.verdict.could_miss <= 0.2
 
 
 def test_the_openings_numbers_are_no_surplus_where_each_digit_is_a_token():

@@ -22,6 +22,8 @@ PROBE_NAME = "lists"
 FEWEST_ASKED = 290
 HEAVY_TOKENS = Threshold("list_heavy_tokens", 1000, "Tokens of thinking that could draft a list")
 HEAVY_MARK = "heavy"
+ROOMY_CAP = 400
+"""Over 80 numbers even for a tokenizer that takes a token a digit, which makes 4.7 a number."""
 _CAP = 4096
 """A whole list takes up to 1,700 tokens. Headroom for thinking is added to this."""
 _PATIENCE = 5

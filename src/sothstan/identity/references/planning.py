@@ -17,14 +17,12 @@ from ...types import Observation, Request
 from ..agent_context import dressed
 from ..interface import RunState
 from ..standing import Path
-from .asking import WORDINGS, language_at, prompt_of, request_for
+from .asking import ROOMY_CAP, WORDINGS, language_at, prompt_of, request_for
 from .reading import cut_too_soon, paths_of, paths_served, refused_paths, reply_of, tried_in_vain
 from .screening import Flaw, NumberList
 
 _NUMBERS = 96
 """What a short list is meant to hold."""
-_ROOMY_CAP = 400
-"""Over 80 numbers even for a tokenizer that takes a token a digit, which makes 4.7 a number."""
 _SAMPLE = random.Random(0).sample(range(400, 1000), 100)
 OPENING_PROMPT = f"My notes: {', '.join(map(str, _SAMPLE))}\nName any color, animal and city."
 """A run's first request. Its input count shows how many tokens a number takes."""
@@ -32,6 +30,8 @@ _AROUND_THE_SAMPLE = 12
 """The fewest tokens that the rest of that prompt takes."""
 _FEWEST_A_NUMBER = 2
 """A number and its separator. A count that is lower is a gateway's estimate."""
+_USUAL_A_NUMBER = 3
+"""With a comma and a space, which no hosted model's tokenizer writes in fewer tokens."""
 _LIGHT_THINKING = 600
 """Tokens. Past this, the thinking costs more than cutting the list saves."""
 _LONG_PROMPT = 2000
@@ -94,8 +94,10 @@ class Planner:
     def _first_cap(self) -> int:
         """A hidden prompt or a markup only makes a number seem dearer, which errs towards room."""
         a_number = ((self._state.opening_tokens or 0) - _AROUND_THE_SAMPLE) / len(_SAMPLE)
-        measured = math.ceil(_NUMBERS * a_number) if a_number >= _FEWEST_A_NUMBER else _ROOMY_CAP
-        return min(measured, _ROOMY_CAP) + _LIGHT_THINKING * self._state.thinks
+        cap = math.ceil(_NUMBERS * max(a_number, _USUAL_A_NUMBER))
+        if self._state.seen or a_number < _FEWEST_A_NUMBER:
+            cap = ROOMY_CAP
+        return min(cap, ROOMY_CAP) + _LIGHT_THINKING * self._state.thinks
 
     def _short_cap(self) -> int:
         """Room for the most thinking so far, and for the dearest way of writing a number."""
@@ -159,5 +161,5 @@ class Planner:
 
 def usual_requests(count: int, whole: bool, in_context: bool) -> list[Request]:
     """Those of a run in which nothing is amiss, for the forecast."""
-    state = RunState(random.Random(0), (), opening_tokens=_AROUND_THE_SAMPLE + 3 * len(_SAMPLE))
+    state = RunState(random.Random(0), (), opening_tokens=_USUAL_A_NUMBER * len(_SAMPLE))
     return Planner(state, whole, in_context).requests(count)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from ...types import Answer, Observation, Threshold
 from ...wire.faults import Fault
 from ..standing import Path
-from .asking import HEAVY_MARK, PROBE_NAME, paths_in
+from .asking import HEAVY_MARK, PROBE_NAME, ROOMY_CAP, paths_in
 from .parsing import Numbers
 from .screening import Flaw, NumberList, Thinking, in_range
 
@@ -76,16 +76,25 @@ def refused_paths(observations: Sequence[Observation]) -> set[Path]:
     return {path for path, times in tried_in_vain(observations).items() if times >= _TRIES_A_PATH}
 
 
+def _past_a_false_start(observations: Sequence[Observation]) -> list[Observation]:
+    """The run's lists, less the first ones if their cap was too small for all of them. A gateway's
+    own count of the input had then hidden a dear tokenizer, and they are no sample of anything."""
+    seen = own(observations)
+    first = [each for each in seen if each.cap == seen[0].cap < ROOMY_CAP]
+    cramped = all(reply_of(each) is Flaw.CUT and not each.thinking_tokens for each in first)
+    return [each for each in seen if each not in first] if cramped else seen
+
+
 def cut_too_soon(observations: Sequence[Observation]) -> bool:
     """Whether the short lists that came are no fair sample: a substitute that thinks at length,
     or spends more tokens on a number, would have written just those that the cap cut."""
-    short = [each for each in own(observations) if Path.SHORT in paths_of(each)]
+    short = [each for each in _past_a_false_start(observations) if Path.SHORT in paths_of(each)]
     return sum(reply_of(each) is Flaw.CUT for each in short) > MOST_CUT * len(short)
 
 
 def replies_in(observations: Sequence[Observation]) -> list[NumberList | Flaw]:
     """A list or a flaw for each attempt that could have gone to another model, retried ones too."""
-    seen, replies = own(observations), list[NumberList | Flaw]()
+    seen, replies = _past_a_false_start(observations), list[NumberList | Flaw]()
     unserved, unfair = tried_in_vain(seen).keys(), cut_too_soon(seen)
     roomiest = max((each.cap for each in seen), default=0)
     for each in seen:
