@@ -13,11 +13,13 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -147,11 +149,19 @@ def start(args: argparse.Namespace) -> Iterator[Job]:
         )
 
 
+def as_hosted(model: Model) -> Model:
+    """The mock writes a number and its comma in two tokens. GPT and Claude spend a third on the
+    space, as their tokenizers show."""
+    return replace(model, count=lambda text: model.count(text) + len(re.findall(r", \d", text)))
+
+
 def link(args: argparse.Namespace) -> Iterator[Job]:
     for title, command, served, sold, options in (
         ("`check`, honest", "check", CORAL, CORAL, {}),
         ("`check`, a plain swap", "check", CORAL_MINI, CORAL, {}),
         ("`identify`", "identify", CORAL, CORAL, {}),
+        ("A plain swap, at three tokens a number", "check", as_hosted(CORAL_MINI), CORAL, {}),
+        ("`identify`, the same", "identify", as_hosted(CORAL), CORAL, {}),
         ("`check` against baselines, honest", "check", AQUA, AQUA, {"registry": "baselines"}),
         ("`check` against baselines, a swap", "check", BREEZE, AQUA, {"registry": "baselines"}),
     ):
