@@ -201,12 +201,13 @@ def registry(args: argparse.Namespace) -> Iterator[Job]:
         )
 
 
-def _audit(version: Version, targets: int) -> Timed:
+def _audit(version: Version, targets: int, depth: str = "standard") -> Timed:
     def job(url: str) -> Timed:
         return version.run(
             "audit",
             version.input(f"write_targets({url!r}, {targets})"),
             registry="baselines",
+            depth=depth,
             max_workers=WORKERS,
             max_per_host=WORKERS,
             out="audit.md",
@@ -223,8 +224,13 @@ def _audit(version: Version, targets: int) -> Timed:
 
 def audit(args: argparse.Namespace) -> Iterator[Job]:
     yield Job("`audit` of 64", lambda v: _audit(v, 64))
-    large = 5000 if args.full else 320
-    yield Job(f"`audit` of {large:,}", lambda v: _audit(v, large), library=False)
+    yield Job("`audit` of 320", lambda v: _audit(v, 320), library=False)
+
+
+def largest(args: argparse.Namespace) -> Iterator[Job]:
+    """As many targets as an audit takes. Whole checks of them need half an hour."""
+    depth = "standard" if args.full else "quick"
+    yield Job(f"`audit` of 5,000, {depth}", lambda v: _audit(v, 5000, depth), library=False)
 
 
 def saved(args: argparse.Namespace) -> Iterator[Job]:
@@ -288,7 +294,7 @@ def rows(job: Job, versions: list[Version]) -> Iterator[str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (start, link, others, registry, audit, saved)}
+    parts = {part.__name__: part for part in (start, link, others, registry, audit, saved, largest)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
