@@ -120,10 +120,10 @@ class Job(NamedTuple):
     library: bool = True
 
 
-def nearby(job: Callable[[str], Timed]) -> Timed:
+def nearby(job: Callable[[str], Timed], tls: bool = False) -> Timed:
     """`job` is given the address of an honest mock that answers at once."""
     relay = Relay({"aqua": AQUA, "breeze": BREEZE, "coral": CORAL}, seed=time.monotonic_ns())
-    with serve(relay) as url:
+    with serve(relay, tls=slow_link.server_tls() if tls else None) as url:
         return job(url)._replace(requests=relay.requests)
 
 
@@ -201,7 +201,7 @@ def registry(args: argparse.Namespace) -> Iterator[Job]:
         )
 
 
-def _audit(version: Version, targets: int, depth: str = "standard") -> Timed:
+def _audit(version: Version, targets: int, depth: str = "standard", tls: bool = False) -> Timed:
     def job(url: str) -> Timed:
         return version.run(
             "audit",
@@ -214,7 +214,7 @@ def _audit(version: Version, targets: int, depth: str = "standard") -> Timed:
             json_out="audit.json",
         )
 
-    timed, saved = nearby(job), version.folder / "audit.json"
+    timed, saved = nearby(job, tls), version.folder / "audit.json"
     rows = json.loads(saved.read_bytes())["rows"]
     if any(each["label"] == "ERROR" for each in rows) or len(rows) != targets:
         raise SystemExit("some targets were not checked")
@@ -224,6 +224,7 @@ def _audit(version: Version, targets: int, depth: str = "standard") -> Timed:
 
 def audit(args: argparse.Namespace) -> Iterator[Job]:
     yield Job("`audit` of 64", lambda v: _audit(v, 64))
+    yield Job("`audit` of 64, over TLS", lambda v: _audit(v, 64, tls=True))
     yield Job("`audit` of 320", lambda v: _audit(v, 320), library=False)
 
 

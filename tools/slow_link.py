@@ -46,12 +46,16 @@ async def _carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
     later(ROUND_TRIP / 2, writer.close)
 
 
+def server_tls() -> ssl.SSLContext:
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(CERTIFICATE, CERTIFICATE.with_suffix(".key"))
+    return tls
+
+
 @contextmanager
 def far_away(relay: Relay) -> Iterator[str]:
     """Yield the URL of a link that delays every packet, those of the handshakes too."""
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(CERTIFICATE, CERTIFICATE.with_suffix(".key"))
-    with serve(relay, tls=tls) as url:
+    with serve(relay, tls=server_tls()) as url:
 
         async def link(near_in: asyncio.StreamReader, near_out: asyncio.StreamWriter) -> None:
             await asyncio.sleep(ROUND_TRIP)  # TCP's own handshake
