@@ -224,3 +224,11 @@ def test_the_other_probes_wait_while_a_rival_is_ahead():
         seen.append(Observation(request.id, answer=request.normalise(reply)))
     assert test.evidence(seen).outcome is Reason.UNDECIDED
     assert next(rounds).beside is Beside.COUNTS
+
+
+def test_a_relay_that_refuses_short_prompts_is_asked_in_the_longer_wordings():
+    refuse = changes.only(
+        lambda call: len(call.prompt) < 300, cheats.refuse(400, "prompt too short")
+    )
+    result = sothstan.identify(URL, "coral", transport=Relay(CORAL, refuse), concurrency=1)
+    assert result.identity.candidates == ("coral",)

@@ -116,7 +116,9 @@ class Planner:
         """The least used of its language, and never one that a filter has refused."""
         used = list(self._wordings.values())
         refused = {self._wordings.get(each.id.key[0]) for each in refusals(self._state.seen)}
-        own = WORDINGS[language_at(place)]
+        # Some relays refuse short prompts, and the English ones have twice the characters.
+        too_short = any(each.fault == "short" for each in self._state.seen)
+        own = WORDINGS["en" if too_short else language_at(place)]
         shuffled = self._state.rng.sample(own, len(own))
         return min(shuffled, key=lambda wording: (wording in refused, used.count(wording)))
 
