@@ -232,3 +232,4 @@ def test_a_relay_that_refuses_short_prompts_is_asked_in_the_longer_wordings():
     )
     result = sothstan.identify(URL, "coral", transport=Relay(CORAL, refuse), concurrency=1)
     assert result.identity.candidates == ("coral",)
+    assert [each.get("fault") for each in result.report["observations"]].count("short") == 2
