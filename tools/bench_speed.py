@@ -142,11 +142,14 @@ def start(args: argparse.Namespace) -> Iterator[Job]:
         yield Job(f"`{flag}`", lambda v, flag=flag: v.run(flag), 9, library=False)
     yield Job("`check --help`", lambda v: v.run("check", help=True), 9, library=False)
     for count in (3, 60):
-        yield Job(
-            f"`identify --replies`, {count} files",
-            lambda v, n=count: v.run("identify", replies=v.input(f"write_replies({n})")),
-            5,
-        )
+
+        def identify(v: Version, count: int = count) -> Timed:
+            """The library takes a string for the reply itself."""
+            names = v.input(f"write_replies({count})")
+            texts = [(v.folder / name).read_text() for name in names]
+            return v.run("identify", replies=texts if v.library else names)
+
+        yield Job(f"`identify --replies`, {count} files", identify, 5)
 
 
 def as_hosted(model: Model) -> Model:

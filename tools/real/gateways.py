@@ -22,6 +22,8 @@ def injecting(upstream: str, prompt: str):
     post = Network(use_proxy=False)
 
     def forward(path: str, headers: Mapping[str, str], body: bytes):
+        if not body:  # a search for a ledger
+            return 404, {}, b""
         request = json.loads(body)
         messages = request["messages"]
         if messages and messages[0]["role"] == "system":
