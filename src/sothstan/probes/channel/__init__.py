@@ -6,11 +6,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..text import Text, join
-from ..types import Area, Figures
-from ..wire.channels import CHANNELS, CLUES
-from .judgement import TOO_FEW_REPLIES, Case, Judgement, Section
-from .probe import EVERY_DEPTH, Probe, Schedule
+from ...text import Text, join
+from ...types import Area, Figures
+from ...wire.channels import CHANNELS, CLUES
+from ..judgement import TOO_FEW_REPLIES, Case, Judgement, Section
+from ..probe import EVERY_DEPTH, Probe, Schedule
 
 NAME = "channel"
 _MOST_SAID = 3
