@@ -76,13 +76,19 @@ def refused_paths(observations: Sequence[Observation]) -> set[Path]:
     return {path for path, times in tried_in_vain(observations).items() if times >= _TRIES_A_PATH}
 
 
+def _cramped(observation: Observation) -> bool:
+    """Whether numbers filled the cap. Those of a dear tokenizer have about a byte a token, where
+    prose has more and thinking leaves fewer."""
+    numbers = observation.cap / 2 < observation.length < 2 * observation.cap
+    return numbers and reply_of(observation) is Flaw.CUT
+
+
 def _past_a_false_start(observations: Sequence[Observation]) -> list[Observation]:
     """The run's lists, less the first ones if their cap was too small for all of them. A gateway's
     own count of the input had then hidden a dear tokenizer, and they are no sample of anything."""
     seen = own(observations)
     first = [each for each in seen if each.cap == seen[0].cap < ROOMY_CAP]
-    cramped = all(reply_of(each) is Flaw.CUT and not each.thinking_tokens for each in first)
-    return [each for each in seen if each not in first] if cramped else seen
+    return [each for each in seen if each not in first] if all(map(_cramped, first)) else seen
 
 
 def cut_too_soon(observations: Sequence[Observation]) -> bool:
